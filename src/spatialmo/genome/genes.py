@@ -1,0 +1,113 @@
+"""Gene tables: shipped, downloaded, or read from a GTF file."""
+
+import gzip
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from spatialmo.download import download
+from spatialmo.errors import SpatialmoError
+from spatialmo.genome.builds import DOWNLOADABLE, SHIPPED, build_name
+from spatialmo.genome.peaks import ucsc_chromosomes
+from spatialmo.progress import Report, silent
+
+DATA = Path(__file__).parent / "data"
+PROMOTER_LENGTH = 2000
+
+
+def load_genes(genome: str, report: Report = silent) -> pd.DataFrame:
+    """Genes of a named build or a GTF file, with 0-based starts. Treat the table as read-only.
+
+    Columns: gene_id, symbol, chrom, start, end, strand, biotype, aliases, tss.
+    """
+    build = build_name(genome)
+    if build in SHIPPED:
+        return _shipped(build)
+    if build in DOWNLOADABLE:
+        name = f"genomes/{build}.gtf.gz"
+        return read_gtf(download(DOWNLOADABLE[build], name, is_intact=_unzips, report=report))
+    if not Path(genome).is_file():
+        known = ", ".join([*SHIPPED, *DOWNLOADABLE])
+        raise SpatialmoError(f"The genome '{genome}' is neither a GTF file nor one of {known}.")
+    return read_gtf(Path(genome))
+
+
+@cache
+def _shipped(build: str) -> pd.DataFrame:
+    return _with_tss(pd.read_csv(DATA / f"{build}.tsv.gz", sep="\t", keep_default_na=False))
+
+
+def _with_tss(genes: pd.DataFrame) -> pd.DataFrame:
+    return genes.assign(tss=np.where(genes["strand"] == "-", genes["end"], genes["start"]))
+
+
+def _unzips(path: Path) -> bool:
+    try:
+        with gzip.open(path) as stream:
+            while stream.read(1 << 24):
+                pass
+    except (OSError, EOFError):
+        return False
+    return True
+
+
+def read_gtf(path: Path) -> pd.DataFrame:
+    """One row per gene. Files without gene lines (UCSC's) use the span of the transcripts."""
+    columns = {0: "chrom", 2: "type", 3: "start", 4: "end", 6: "strand", 8: "attributes"}
+    try:
+        lines = pd.read_csv(
+            path, sep="\t", comment="#", header=None, usecols=list(columns), quoting=3,
+            dtype={0: str, 2: "category", 3: int, 4: int, 8: str},
+        ).rename(columns=columns)  # fmt: skip
+    except (ValueError, OSError, EOFError) as error:
+        raise SpatialmoError(f"{path.name} is not a readable GTF file ({error}).") from error
+    level = next((t for t in ("gene", "transcript") if (lines["type"] == t).any()), "exon")
+    lines = lines[lines["type"] == level]
+
+    def attribute(pattern: str) -> pd.Series:
+        return lines["attributes"].str.extract(rf'\b(?:{pattern}) "([^"]*)"', expand=False)
+
+    ids = attribute("gene_id")
+    if ids.isna().all():
+        raise SpatialmoError(f"{path.name} has no gene_id attributes, so it is not a GTF file.")
+    genes = (
+        lines.assign(
+            gene_id=ids,
+            symbol=attribute("gene_name").fillna(ids),
+            biotype=attribute("gene_biotype|gene_type").fillna(""),
+            chrom=ucsc_chromosomes(lines["chrom"]),
+            start=lines["start"] - 1,
+        )
+        .groupby(["gene_id", "symbol", "chrom", "strand", "biotype"], sort=False, as_index=False)
+        .agg(start=("start", "min"), end=("end", "max"))
+    )
+    return _with_tss(genes.assign(gene_id=gene_keys(genes["gene_id"]), aliases=""))
+
+
+def gene_keys(names: pd.Series | pd.Index) -> np.ndarray:
+    """Names as they are compared: upper case, Ensembl ids without their version."""
+    upper = pd.Series(names, dtype=str).str.strip().str.upper()
+    return upper.str.replace(r"^(ENS[A-Z]*G\d+)\.\d+$", r"\1", regex=True).to_numpy(dtype=object)
+
+
+def find_genes(names: pd.Series | pd.Index, genes: pd.DataFrame) -> np.ndarray:
+    """Row of `genes` for each Ensembl id, symbol or unambiguous alias; -1 where there is none."""
+    keys = gene_keys(names)
+    # Where a symbol repeats, the protein-coding gene on a main chromosome is the one meant.
+    order = np.lexsort((genes["chrom"].str.len() > 5, genes["biotype"] != "protein_coding"))
+    ranked = genes.reset_index(drop=True).iloc[order]
+    aliases = ranked.loc[ranked["aliases"] != "", "aliases"].str.split("|").explode()
+    spellings = pd.concat(
+        [ranked["gene_id"], ranked["symbol"], aliases.drop_duplicates(keep=False)]
+    )
+    spellings = spellings.str.upper().drop_duplicates()
+    found = pd.Index(spellings).get_indexer(keys)
+    return np.where(found >= 0, spellings.index.to_numpy()[found], -1)
+
+
+def promoters(genes: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Start and end of the stretch from the TSS to 2 kb upstream."""
+    start = genes["tss"].to_numpy() - np.where(genes["strand"] == "-", 0, PROMOTER_LENGTH)
+    return start, start + PROMOTER_LENGTH

@@ -1,0 +1,73 @@
+"""Where a MuData keeps the facts about a tissue section."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from mudata import MuData
+
+KEY = "spatialmo"
+FORMAT = 1
+
+MODALITIES = {"rna": "RNA", "atac": "Chromatin", "protein": "Protein", "metabolite": "Metabolites"}
+FEATURE_NOUNS = {"rna": "gene", "atac": "peak", "protein": "protein", "metabolite": "metabolite"}
+VALUE_KINDS = {
+    "counts": "raw counts",
+    "unlogged": "normalised, not logged",
+    "normalised": "normalised",
+}
+
+
+@dataclass(frozen=True)
+class TissueImage:
+    """A picture under the spots; one pixel is `pixel_size` coordinate units wide."""
+
+    pixels: np.ndarray
+    pixel_size: float
+
+
+def facts(data: MuData | AnnData) -> dict[str, Any]:
+    """The project's own corner of `uns`."""
+    return data.uns.setdefault(KEY, {})
+
+
+def modalities(mdata: MuData) -> list[str]:
+    """The omics layers present, RNA first."""
+    return [name for name in MODALITIES if name in mdata.mod]
+
+
+def tissue_image(data: MuData | AnnData) -> TissueImage | None:
+    stored = data.uns.get(KEY, {}).get("images", {}).get("tissue")
+    return None if stored is None else TissueImage(stored["pixels"], float(stored["pixel_size"]))
+
+
+def set_tissue_image(data: MuData | AnnData, image: TissueImage) -> None:
+    facts(data).setdefault("images", {})["tissue"] = {
+        "pixels": image.pixels,
+        "pixel_size": image.pixel_size,
+    }
+
+
+def notes(holder: dict[str, Any]) -> list[str]:
+    """Sentences for the user about what was done to the data, or in a run."""
+    return [str(note) for note in holder.get("notes", [])]
+
+
+def feature_labels(adata: AnnData) -> pd.Index:
+    """Feature names made unique: the second `PTPRC` is `PTPRC (2)`."""
+    names = adata.var_names
+    if names.is_unique:
+        return names
+    repeats = names.to_series().groupby(level=0).cumcount()
+    return pd.Index([f"{n} ({i + 1})" if i else n for n, i in zip(names, repeats, strict=True)])
+
+
+def run_keys(mdata: MuData) -> list[str]:
+    """Names of the stored runs."""
+    return [
+        key
+        for key, entry in mdata.uns.items()
+        if isinstance(entry, dict) and "params" in entry and f"{key}_domain" in mdata.obs
+    ]
