@@ -1,0 +1,35 @@
+"""A section in a few numbers and words."""
+
+from typing import Any
+
+import numpy as np
+from mudata import MuData
+
+from spatialmo.pp.values import stored_values
+from spatialmo.section import modalities, tissue_image
+
+
+def describe(mdata: MuData) -> dict[str, Any]:
+    """What `spatialmo info --json` prints."""
+    return {
+        "n_spots": mdata.n_obs,
+        "has_image": tissue_image(mdata) is not None,
+        "modalities": {
+            name: {
+                "n_features": mdata[name].n_vars,
+                "total": float(stored_values(mdata[name].X).sum(dtype=np.float64)),
+            }
+            for name in modalities(mdata)
+        },
+    }
+
+
+def run_summary(mdata: MuData, key: str) -> str:
+    run = mdata.uns[key]
+    params = run["params"]
+    suggested = " (a suggested number)" * bool(params["n_domains_suggested"])
+    found = f"{params['n_domains']} domains{suggested}"
+    if len(links := run.get("links", [])):
+        found += f" and {links['called'].sum():,} called links of {len(links):,}"
+    device = "CPU" if params["device"] == "cpu" else "GPU"
+    return f"{found}, in {params['seconds']:.1f} s on the {device}."

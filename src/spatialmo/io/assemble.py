@@ -1,0 +1,141 @@
+"""Joining matrices into one section, spot by spot."""
+
+from functools import reduce
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from mudata import MuData
+
+from spatialmo.errors import SpatialmoError
+from spatialmo.io.checks import check_matrix
+from spatialmo.io.hdf5 import quiet_names
+from spatialmo.io.part import Contents, Part
+from spatialmo.io.recognise import name_parts
+from spatialmo.section import KEY, facts
+from spatialmo.section import notes as stored_notes
+
+_COORDINATE_KEYS = ("spatial", "X_spatial")
+_COORDINATE_COLUMNS = (
+    ("pxl_col_in_fullres", "pxl_row_in_fullres"),
+    ("imagecol", "imagerow"),
+    ("x", "y"),
+    ("x_centroid", "y_centroid"),
+    ("spatial_x", "spatial_y"),
+    ("x_coord", "y_coord"),
+    ("xcoord", "ycoord"),
+    ("array_col", "array_row"),
+)
+_PLACEMENT = ("images", "spot_diameter", "microns_per_unit")
+
+
+def new_section(layers: dict[str, AnnData], positions: np.ndarray) -> MuData:
+    with quiet_names():
+        mdata = MuData(layers)
+    mdata.obsm["spatial"] = positions
+    return mdata
+
+
+def assemble(files: list[Contents]) -> MuData:
+    parts = [part for contents in files for part in contents.parts]
+    notes = [note for contents in files for note in contents.notes]
+    if not parts:
+        raise SpatialmoError("There is no matrix to open.")
+    for part in parts:
+        check_matrix(part.adata, part.source)
+        if not (names := part.adata.obs_names).is_unique:
+            raise SpatialmoError(
+                f"{part.source} lists the barcode {names[names.duplicated()][0]} more than once; "
+                "open one section at a time."
+            )
+    layers = name_parts(parts, notes)
+    shared = [contents.shared for contents in files if contents.shared is not None]
+    barcodes = _shared_barcodes(parts, [*shared, *layers.values()], notes)
+    owner, positions = _positions([*shared, *layers.values()], barcodes)
+    if (unplaced := ~np.isfinite(positions).all(axis=1)).any():
+        notes.append(f"{unplaced.sum():,} spots were left out because they have no coordinates.")
+        barcodes, positions = barcodes[~unplaced], positions[~unplaced]
+
+    def paired(adata: AnnData) -> AnnData:
+        return adata if adata.obs_names.equals(barcodes) else adata[barcodes].copy()
+
+    placement = {k: v for k, v in owner.uns.get(KEY, {}).items() if k in _PLACEMENT}
+    for adata in layers.values():
+        adata.uns[KEY] = {k: v for k, v in facts(adata).items() if k not in _PLACEMENT}
+    mdata = new_section({name: paired(adata) for name, adata in layers.items()}, positions)
+    for extra in map(paired, reversed(shared)):
+        mdata.obs[extra.obs.columns] = extra.obs.set_axis(mdata.obs_names)
+        mdata.obsm.update({key: value for key, value in extra.obsm.items() if key != "spatial"})
+        mdata.obsp.update(extra.obsp)
+        mdata.uns.update(extra.uns)
+    notes = list(dict.fromkeys(stored_notes(facts(mdata)) + notes))
+    mdata.uns[KEY] = facts(mdata) | placement | {"notes": notes}
+    return mdata
+
+
+def _shared_barcodes(parts: list[Part], holders: list[AnnData], notes: list[str]) -> pd.Index:
+    def common() -> pd.Index:
+        return reduce(lambda a, b: a[a.isin(b)], (holder.obs_names for holder in holders))
+
+    if common().empty:  # 10x tools end barcodes in -1, and others do not
+        for holder in holders:
+            if holder.obs_names.str.endswith("-1").all():
+                holder.obs_names = holder.obs_names.str.removesuffix("-1")
+        notes.append("Barcodes were paired without their ending '-1'.")
+    if (barcodes := common()).empty:
+        examples = "; ".join(f"{part.source} has '{part.adata.obs_names[0]}'" for part in parts)
+        raise SpatialmoError(f"The modalities share no spot barcodes ({examples}).")
+    for part in parts:
+        if lost := part.adata.n_obs - len(barcodes):
+            notes.append(
+                f"{lost:,} of {part.adata.n_obs:,} spots in {part.source} ({part.modality}) were "
+                "left out because another modality lacks their barcode."
+            )
+    return barcodes
+
+
+def _coordinates(adata: AnnData) -> np.ndarray | None:
+    columns = {str(name).lower(): name for name in adata.obs.columns}
+    found = [adata.obsm[key] for key in _COORDINATE_KEYS if key in adata.obsm]
+    found += [
+        adata.obs[[columns[x], columns[y]]]
+        for x, y in _COORDINATE_COLUMNS
+        if x in columns and y in columns
+    ]
+    for table in map(pd.DataFrame, found):
+        xy = table.iloc[:, :2].apply(pd.to_numeric, errors="coerce")
+        if xy.shape[1] == 2 and xy.nunique().max() > min(1, len(xy) - 1):
+            return xy.to_numpy(dtype=float)
+    return None
+
+
+def _positions(holders: list[AnnData], barcodes: pd.Index) -> tuple[AnnData, np.ndarray]:
+    """The coordinates to use and who holds them. Those that come with an image win."""
+    placed = [
+        (holder, xy[holder.obs_names.get_indexer(barcodes)])
+        for holder in sorted(holders, key=lambda h: "images" not in h.uns.get(KEY, {}))
+        if (xy := _coordinates(holder)) is not None
+    ]
+    if not placed or not np.isfinite(placed[0][1]).all(axis=1).any():
+        raise SpatialmoError(
+            "No spot coordinates were found: they belong in obsm['spatial'], in obs columns x "
+            "and y, or in Space Ranger's spatial folder."
+        )
+    for _, other in placed[1:]:
+        _check_same_places(placed[0][1], other)
+    return placed[0]
+
+
+def _check_same_places(first: np.ndarray, second: np.ndarray) -> None:
+    """Frames may differ by scale or rotation. More means that equal names are different spots."""
+    both = np.hstack([first, second])
+    both = both[np.isfinite(both).all(axis=1)]
+    if len(both) < 10:
+        return
+    first, second = np.hsplit(both - both.mean(axis=0), 2)
+    residual = second - first @ np.linalg.lstsq(first, second)[0]
+    if np.sum(residual**2) > 0.05 * np.sum(second**2):
+        raise SpatialmoError(
+            "Spots with the same barcode lie in different places in the modalities, "
+            "so the files are not from one section or their spots are only numbered."
+        )

@@ -1,0 +1,27 @@
+"""Writing a file whole or not at all."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from spatialmo.errors import SpatialmoError
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary path beside `path`, and move it into place once it is safely on disk."""
+    temporary = path.with_name(f".{path.stem}.{os.getpid()}.partial{path.suffix}")
+    try:
+        yield temporary
+        with temporary.open("rb+") as written:
+            os.fsync(written.fileno())
+        temporary.replace(path)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else str(error)
+        raise SpatialmoError(
+            f"{path.name} could not be saved in {path.parent}: {cause}."
+        ) from error
+    finally:
+        with suppress(OSError):
+            temporary.unlink()

@@ -1,0 +1,24 @@
+"""What a reader hands over."""
+
+from dataclasses import dataclass, field
+
+from anndata import AnnData
+
+
+@dataclass
+class Part:
+    """One matrix of a file. `name` is what the file calls it; `modality` is set once known."""
+
+    adata: AnnData
+    source: str
+    name: str
+    modality: str | None = None
+
+
+@dataclass
+class Contents:
+    """A file's matrices, and in `shared` whatever belongs to its spots as a whole."""
+
+    parts: list[Part]
+    shared: AnnData | None = None
+    notes: list[str] = field(default_factory=list)

@@ -1,0 +1,91 @@
+"""Which modality a matrix holds."""
+
+import re
+
+import pandas as pd
+from anndata import AnnData
+
+from spatialmo.errors import SpatialmoError
+from spatialmo.genome.antibodies import SPECIES_BUILD
+from spatialmo.genome.genes import find_genes, load_genes
+from spatialmo.genome.peaks import parse_peaks
+from spatialmo.io.part import Contents, Part
+from spatialmo.section import MODALITIES
+
+_WORDS = {
+    "rna": r"(sc|sn|m)?rna(seq)?|gex|genes?|transcriptom\w+",
+    "atac": r"(sc|sn)?atac(seq)?|peaks?|chromatin|cuttag|histone",
+    "protein": r"pro|prot|proteins?|proteom\w+|adts?|antibod\w+",
+    "metabolite": r"metab\w*|msi|maldi|desi|lipids?",
+}
+_TYPE_COLUMNS = ("feature_types", "feature_type", "modality")
+_LARGEST_PANEL = 400
+
+
+def _named(text: str) -> list[str]:
+    words = re.findall(r"[a-z]+", text.lower())
+    return [m for word in words for m, pattern in _WORDS.items() if re.fullmatch(pattern, word)]
+
+
+def split_by_type(adata: AnnData, source: str, name: str) -> Contents:
+    """One part for each feature type that the matrix declares."""
+    column = next((c for c in _TYPE_COLUMNS if c in adata.var), None)
+    types = pd.Series("", adata.var_names) if column is None else adata.var[column].astype(str)
+    modality = types.map({t: next(iter(_named(t)), None) for t in types.unique()})
+    if modality.isna().all():
+        return Contents([Part(adata, source, name)])
+    contents = Contents([])
+    for found in modality.dropna().unique():
+        columns = (modality == found).to_numpy()
+        piece = adata if columns.all() else adata[:, columns].copy()
+        contents.parts.append(Part(piece, source, name, found))
+    for label, count in types[modality.isna()].value_counts().items():
+        contents.notes.append(f"{count:,} features of type '{label}' in {source} were left out.")
+    return contents
+
+
+def _evident(part: Part) -> str | None:
+    """What the feature names or the part's own name say outright."""
+    if part.name in MODALITIES:
+        return part.name
+    names = part.adata.var_names[:: max(1, part.adata.n_vars // 500)]
+    if len(parse_peaks(names)) > 0.8 * len(names):
+        return "atac"
+    if names.str.fullmatch(r"(?i)(m/?z[\s_:=-]*|x)?\d{2,4}\.\d+").mean() > 0.8:
+        return "metabolite"
+    if named := _named(part.name):
+        return named[-1]
+    if part.adata.n_vars > _LARGEST_PANEL:
+        for build in SPECIES_BUILD.values():
+            if (find_genes(names, load_genes(build)) >= 0).mean() > 0.5:
+                return "rna"
+    return None
+
+
+def name_parts(parts: list[Part], notes: list[str]) -> dict[str, AnnData]:
+    """Give every part its modality. Those without evidence take what is free, and say so."""
+    named: dict[str, Part] = {}
+    for part in parts:
+        part.modality = part.modality or _evident(part)
+    for part in sorted(
+        parts, key=lambda p: (not p.modality, p.name != p.modality, -p.adata.n_vars)
+    ):
+        if part.modality is None:
+            panel = part.adata.n_vars <= _LARGEST_PANEL and (len(parts) == 1 or "rna" in named)
+            order = ["protein", "metabolite", *MODALITIES] if panel else list(MODALITIES)
+            part.modality = next((m for m in order if m not in named), order[0])
+            notes.append(
+                f"Nothing in {part.source} names its modality, so it was taken as "
+                f"{MODALITIES[part.modality]}."
+            )
+        if (first := named.setdefault(part.modality, part)) is part:
+            continue
+        if first.source != part.source or part.name in MODALITIES:
+            raise SpatialmoError(
+                f"{first.source} and {part.source} both look like {MODALITIES[part.modality]}; "
+                "say which modality each one holds."
+            )
+        named[part.name] = part
+        notes.append(f"'{part.name}' in {part.source} is kept, but not analysed.")
+    order = [*MODALITIES, *named]
+    return {name: named[name].adata for name in sorted(named, key=order.index)}

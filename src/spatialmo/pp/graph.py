@@ -1,0 +1,84 @@
+"""The spatial neighbour graph, and smoothing over it."""
+
+import logging
+import warnings
+from importlib import import_module
+from types import ModuleType
+
+import numpy as np
+import scipy.sparse as sp
+from anndata import AnnData
+
+from spatialmo.arrays import row_products
+from spatialmo.pp.layout import Layout
+
+_IRREGULAR_NEIGHBOURS = 6
+
+
+def load_squidpy() -> ModuleType:
+    """squidpy takes seconds to import and is talkative, so it is loaded late and hushed."""
+    with warnings.catch_warnings(action="ignore"):
+        squidpy = import_module("squidpy")
+    logging.getLogger("spatialdata._logging").setLevel(logging.WARNING)
+    return squidpy
+
+
+def spatial_graph(layout: Layout) -> sp.csr_matrix:
+    """Symmetric 0/1 adjacency of touching spots, without self-loops."""
+    sq = load_squidpy()
+    spots = AnnData(obsm={"spatial": layout.positions}, shape=(len(layout.positions), 0))
+    if layout.kind == "irregular":
+        k = min(_IRREGULAR_NEIGHBOURS, spots.n_obs - 1)
+        graph = sq.gr.spatial_neighbors_knn(spots, n_neighs=k, copy=True)[0]
+    else:
+        graph = sq.gr.spatial_neighbors_radius(spots, radius=1.25 * layout.spacing, copy=True)[0]
+    graph = sp.csr_matrix((graph + graph.T) > 0, dtype=np.float32)
+    graph.setdiag(0)
+    graph.eliminate_zeros()
+    return graph
+
+
+def row_normalised(weights: sp.spmatrix) -> sp.csr_matrix:
+    totals = np.asarray(weights.sum(axis=1)).ravel()
+    return sp.csr_matrix(sp.diags(1 / np.where(totals > 0, totals, 1)) @ weights, dtype=np.float32)
+
+
+def neighbourhood_mean(graph: sp.csr_matrix) -> sp.csr_matrix:
+    """The matrix that averages each spot with its neighbours."""
+    return row_normalised(graph + sp.identity(graph.shape[0], dtype=np.float32))
+
+
+def diagonal_pairs(graph: sp.csr_matrix) -> sp.csr_matrix:
+    """Spots that share two neighbours without touching: on a square grid, the diagonals.
+
+    Microfluidic barcoding gives each row and column a bias of its own. These pairs share neither,
+    so what they agree on is tissue.
+    """
+    shared = sp.csr_matrix((graph @ graph) >= 2, dtype=np.float32)
+    pairs = shared - shared.multiply(graph + sp.identity(graph.shape[0], dtype=np.float32))
+    pairs.eliminate_zeros()
+    return pairs if pairs.nnz > graph.shape[0] else graph
+
+
+def border_weights(graph: sp.csr_matrix, scores: np.ndarray, sharpness: float) -> sp.csr_matrix:
+    """Weights for each spot and its neighbours that fall where the tissue changes.
+
+    A spot weighs itself like its most similar neighbour, so a lone noisy spot is still smoothed.
+    """
+    unit = scores / np.maximum(np.linalg.norm(scores, axis=1, keepdims=True), 1e-9)
+    edges = graph.tocoo()
+    change = 1 - row_products(unit, unit, edges.row, edges.col)
+    # Most neighbours share a domain, so the bulk of the changes is noise and only outliers count.
+    excess = change - np.median(change)
+    outlier = np.clip(excess / (1.48 * np.median(np.abs(excess)) + 1e-6), 0, 6)
+    weight = np.exp(-0.1 * sharpness * outlier**2)
+    weights = sp.csr_matrix((weight, (edges.row, edges.col)), shape=graph.shape)
+    own = weights.max(axis=1).toarray().ravel()
+    return row_normalised(weights + sp.diags(np.where(own > 0, own, 1)))
+
+
+def smooth_within_borders(graph: sp.csr_matrix, scores: np.ndarray, rounds: int) -> np.ndarray:
+    weights = border_weights(graph, scores, sharpness=1)
+    for _ in range(rounds):
+        scores = weights @ scores
+    return scores
