@@ -1,0 +1,5 @@
+import sys
+
+from spatialmo.cli import main
+
+sys.exit(main())

@@ -1,0 +1,85 @@
+"""From an embedding to numbered domains."""
+
+import numpy as np
+import scipy.sparse as sp
+from threadpoolctl import threadpool_limits
+
+from spatialmo.arrays import soft_unit_rows
+from spatialmo.domains.communities import communities, similarity_graph
+from spatialmo.domains.mixture import many_clusters, merge_to, one_hot
+from spatialmo.domains.refine import is_clear_cut, refine
+from spatialmo.domains.suggest import suggest_count
+from spatialmo.domains.wnn import weighted_neighbours
+from spatialmo.errors import SpatialmoError
+from spatialmo.params import DomainParams
+from spatialmo.result import Domains, Embedding
+
+_STARTS = 3
+_FITTED_SPOTS = 10_000  # a mixture is fitted to this many, and then labels all
+
+
+def find_domains(
+    embedding: Embedding, graph: sp.csr_matrix, kept: np.ndarray, params: DomainParams
+) -> Domains:
+    """Domains numbered from the largest down."""
+    points = embedding.joint.astype(np.float64)
+    own = soft_unit_rows(embedding.own_scores.astype(np.float64))
+    count, seed, weights = params.n_domains, params.random_state, {}
+    if count and 2 * count > len(points):
+        raise SpatialmoError(f"{len(points):,} spots are too few for {count} domains.")
+    sample = np.random.default_rng(seed).permutation(len(points))[:_FITTED_SPOTS]
+
+    if params.clustering == "mixture":
+        with threadpool_limits(1):  # the matrices are too small to share between threads
+            count = count or suggest_count(points[sample], own[sample], seed)
+            labels = _mixture_labels(points, own, sample, count, graph, params)
+    else:
+        if params.clustering != "wnn":
+            similar = similarity_graph(points)
+        elif len(embedding.by_modality) > 1:
+            similar, shares = weighted_neighbours(list(embedding.by_modality.values()))
+            weights = dict(zip(embedding.by_modality, shares.T, strict=True))
+        else:
+            raise SpatialmoError("WNN needs an embedding per modality, which MultiGATE gives.")
+        labels = communities(similar, params.clustering, count, seed)
+        if count and labels.max() >= count:
+            labels = merge_to(points, one_hot(labels), count).labels
+        if params.refine:
+            labels = refine(labels, own, graph)
+
+    _, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    labels = np.argsort(np.argsort(-sizes, kind="stable"))[labels]
+    settings = {
+        "n_domains": len(sizes),
+        "n_domains_suggested": params.n_domains is None,
+        "clustering": params.clustering,
+        "clustering_seed": seed,
+        "refine": params.refine,
+    }
+    return Domains(kept, labels, settings, weights)
+
+
+def _mixture_labels(
+    points: np.ndarray,
+    own: np.ndarray,
+    sample: np.ndarray,
+    count: int,
+    graph: sp.csr_matrix,
+    params: DomainParams,
+) -> np.ndarray:
+    seeds = np.random.default_rng(params.random_state).integers(2**31, size=_STARTS)
+    starts = [many_clusters(points[sample], max(3 * count, 16), int(seed)) for seed in seeds]
+
+    def likeliest(space: np.ndarray) -> np.ndarray:
+        mixtures = (merge_to(space[sample], start, count) for start in starts)
+        return max(mixtures, key=lambda m: (len(set(m.labels)), m.likelihood)).predict(space)
+
+    if not params.refine:
+        return likeliest(points)
+    # Smoothing can make a gradient look like two domains. Where the unsmoothed values are
+    # enough to tell domains apart, they are the better judge of which clusters to merge.
+    unsmoothed = likeliest(own)
+    refined = refine(unsmoothed, own, graph)
+    if len(set(refined)) == count and is_clear_cut(unsmoothed, refined, graph):
+        return refined
+    return refine(likeliest(points), own, graph)

@@ -1,0 +1,27 @@
+"""Sharpening domains with each spot's own, unsmoothed values."""
+
+import numpy as np
+import scipy.sparse as sp
+
+from spatialmo.domains.mixture import fit_mixture, one_hot
+
+_VOTE = 8.0  # log odds that a unanimous neighbourhood adds
+_ROUNDS = 5
+_CLEAR_CUT = 1.12
+
+
+def refine(labels: np.ndarray, own_scores: np.ndarray, graph: sp.csr_matrix) -> np.ndarray:
+    """Reassign spots under a Potts prior. A spot's own evidence can outvote its neighbours,
+    which keeps thin layers and small islands; a domain that would vanish is kept as it was."""
+    coupling = graph * (_VOTE / max(graph.sum(axis=1).mean(), 1))
+    refined = fit_mixture(own_scores, one_hot(labels), _ROUNDS, coupling).labels
+    while lost := list(np.setdiff1d(labels, refined)):
+        refined = np.where(np.isin(labels, lost), labels, refined)
+    return refined
+
+
+def is_clear_cut(labels: np.ndarray, refined: np.ndarray, graph: sp.csr_matrix) -> bool:
+    """Whether labels found without any use of space were already about as tidy as refined ones."""
+    edges = graph.tocoo()
+    before, after = (np.sum(x[edges.row] != x[edges.col]) for x in (labels, refined))
+    return bool(before <= _CLEAR_CUT * after)

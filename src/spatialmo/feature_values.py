@@ -1,0 +1,50 @@
+"""One feature's values over the spots: as read, normalised or denoised."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+from anndata import AnnData
+
+from spatialmo.pp.normalise import Normaliser, fit_normaliser
+from spatialmo.pp.values import value_kind
+from spatialmo.section import feature_labels
+
+
+class FeatureValues:
+    """Quick access to the columns of one modality."""
+
+    def __init__(self, adata: AnnData, modality: str) -> None:
+        self.labels: pd.Index = feature_labels(adata)
+        self.kind = value_kind(adata)
+        self.normaliser: Normaliser = fit_normaliser(adata.X, modality, self.kind)
+        self._columns = sp.csc_matrix(adata.X, dtype=np.float32)
+
+    def raw(self, label: str) -> np.ndarray:
+        return self._columns[:, self.labels.get_loc(label)].toarray().ravel()
+
+    def normalised(self, label: str) -> np.ndarray:
+        return self.normaliser.column(self.raw(label), self.labels.get_loc(label))
+
+    def normalised_columns(self, labels: pd.Index | list[str]) -> sp.csr_matrix:
+        at = self.labels.get_indexer(labels)
+        whole = self.normaliser
+        return Normaliser(whole.spot_factor, whole.feature_factor[at], whole.log).matrix(
+            self._columns[:, at]
+        )
+
+
+class Denoiser:
+    """The part of any values that a run's embedding explains, by least squares."""
+
+    def __init__(self, embedding: np.ndarray, kept: np.ndarray) -> None:
+        self._design = np.column_stack([embedding, np.ones(len(kept), np.float32)]) * kept[:, None]
+
+    @cached_property
+    def _inverse(self) -> np.ndarray:
+        gram = (self._design.T @ self._design).astype(np.float64)
+        return np.linalg.pinv(gram, rcond=1e-6, hermitian=True).astype(np.float32)
+
+    def __call__(self, values: np.ndarray | sp.csr_matrix) -> np.ndarray:
+        return self._design @ (self._inverse @ (values.T @ self._design).T)

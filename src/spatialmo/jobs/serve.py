@@ -1,0 +1,61 @@
+"""The job process: takes calls from its parent's pipe, and ends when that closes."""
+
+import os
+import pickle
+import queue
+import signal
+import threading
+import traceback
+from pkgutil import resolve_name
+from typing import IO, Any
+
+from spatialmo.errors import SpatialmoError
+
+
+def _listen(requests: IO[bytes], calls: queue.SimpleQueue[Any]) -> None:
+    try:
+        while True:
+            calls.put(pickle.load(requests))
+    except EOFError:
+        os._exit(0)  # the parent is gone, even if it was killed: leave no orphan
+    except BaseException:
+        traceback.print_exc()
+        os._exit(1)
+
+
+def _answer(replies: IO[bytes], function: str, args: tuple[Any, ...]) -> None:
+    def send(kind: str, content: Any) -> None:
+        pickle.dump((kind, content), replies, pickle.HIGHEST_PROTOCOL)
+        replies.flush()
+
+    try:
+        result = resolve_name(function)(*args, report=lambda step: send("progress", step))
+    except SpatialmoError as error:
+        send("refused", error)
+    except MemoryError:
+        send(
+            "failed", ("The job ran out of memory; your data is unchanged.", traceback.format_exc())
+        )
+    except Exception as error:
+        send(
+            "failed",
+            (f"The job failed with {type(error).__name__}: {error}", traceback.format_exc()),
+        )
+    else:
+        send("done", result)
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to act on
+    # Keep the pipes private, so that a library's print cannot corrupt them.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    calls: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(requests, calls), daemon=True).start()
+    while True:
+        _answer(replies, *calls.get())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,43 @@
+"""Links as files for spreadsheets and genome browsers."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from spatialmo.errors import SpatialmoError
+from spatialmo.genome.genes import find_genes, load_genes, promoters
+from spatialmo.genome.peaks import parse_peaks
+from spatialmo.io.atomic import replacing
+from spatialmo.io.tables import write_table
+from spatialmo.links.evidence import PEAK_KINDS
+
+
+def export_links(links: pd.DataFrame, path: Path | str, genome: str | None) -> None:
+    """CSV holds every link; BEDPE holds those between a promoter and a peak."""
+    path = Path(path)
+    if path.suffix.lower() == ".csv":
+        write_table(links, path)
+    elif path.suffix.lower() == ".bedpe":
+        table = _bedpe(links, genome)
+        with replacing(path) as temporary:
+            table.to_csv(temporary, sep="\t", header=False, index=False, na_rep=".")
+    else:
+        raise SpatialmoError(f"{path.name} must end in .csv or .bedpe.")
+
+
+def _bedpe(links: pd.DataFrame, genome: str | None) -> pd.DataFrame:
+    links = links[links["kind"].isin(PEAK_KINDS)].reset_index(drop=True)
+    peaks = parse_peaks(links["feature"])
+    if genome in (None, "none") or peaks.empty:
+        raise SpatialmoError("BEDPE needs peak links with genomic positions; export CSV instead.")
+    table = load_genes(str(genome))
+    rows = find_genes(links["gene"], table)[peaks.index]
+    peaks, genes = peaks[rows >= 0], table.iloc[rows[rows >= 0]]
+    links = links.loc[peaks.index]
+    start, end = promoters(genes)
+    columns = [
+        genes["chrom"], start.clip(0), end, peaks["chrom"], peaks["start"], peaks["end"],
+        links["gene"], links["score"], genes["strand"], ["."] * len(links), links["attention"],
+        links["correlation"], links["q_value"],
+    ]  # fmt: skip
+    return pd.DataFrame({number: list(column) for number, column in enumerate(columns)})

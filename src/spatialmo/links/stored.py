@@ -1,0 +1,37 @@
+"""The links of a stored run, and scoring them anew without training."""
+
+import pandas as pd
+from mudata import MuData
+
+from spatialmo.errors import SpatialmoError
+from spatialmo.links.params import LinkParams
+from spatialmo.params import MethodParams
+from spatialmo.progress import Progress, Report, silent
+from spatialmo.result import stored_run
+
+
+def stored_links(mdata: MuData, key: str) -> pd.DataFrame:
+    run = stored_run(mdata, key)
+    if "links" not in run:
+        raise SpatialmoError(f"The run '{key}' has no links; they come from MultiGATE.")
+    return run["links"]
+
+
+def rescore(
+    mdata: MuData, key: str, changes: dict[str, object], report: Report = silent
+) -> pd.DataFrame:
+    """The run's links under changed `LinkParams`. Pairs new to the model have no attention."""
+    from spatialmo.links.candidates import find_candidates
+    from spatialmo.links.table import score_links
+    from spatialmo.pp.prepare import prepare
+
+    known, used = stored_links(mdata, key), stored_run(mdata, key)["params"]
+    params = LinkParams.recall(used, **changes)
+    report(Progress("Finding candidate links", 0))
+    candidates = find_candidates(mdata, params).table
+    report(Progress("Scoring links", 0.3))
+    prepared = prepare(mdata, MethodParams.recall(used))
+    links = score_links(prepared, candidates, params.fdr, int(used["random_state"]))
+    pair = ["kind", "gene", "feature"]
+    learned = links[pair].merge(known[[*pair, "attention"]], how="left", on=pair)
+    return links.assign(attention=learned["attention"].to_numpy())

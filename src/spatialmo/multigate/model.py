@@ -1,0 +1,143 @@
+"""The two-level graph attention auto-encoder. Equation numbers are the paper's."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+
+class Graph(nn.Module):
+    """Weighted edges, sorted by the node that gathers. Every node needs at least one."""
+
+    gatherer: Tensor
+    source: Tensor
+    offsets: Tensor
+    prior: Tensor
+
+    def __init__(self, weights: sp.csr_matrix) -> None:
+        super().__init__()
+        gatherer = np.repeat(np.arange(weights.shape[0]), np.diff(weights.indptr))
+        self.register_buffer("gatherer", torch.tensor(gatherer))
+        self.register_buffer("source", torch.tensor(weights.indices, dtype=torch.int64))
+        self.register_buffer("offsets", torch.tensor(weights.indptr[:-1], dtype=torch.int64))
+        self.register_buffer("prior", torch.tensor(weights.data, dtype=torch.float32))
+
+    def attention(self, logits: Tensor) -> Tensor:
+        """Eq. 2-3 and 6-7. `logits` has a column for a node as gatherer and one as source."""
+        # index_select, unlike [], has a repeatable backward pass on several threads.
+        edge = logits[:, 0].index_select(0, self.gatherer)
+        edge = edge + logits[:, 1].index_select(0, self.source)
+        weight = self.prior * torch.sigmoid(edge).exp()
+        total = weight.new_zeros(len(self.offsets)).index_add(0, self.gatherer, weight)
+        return weight / total.index_select(0, self.gatherer)
+
+    def gather(self, attention: Tensor, rows: Tensor, hops: int = 1) -> Tensor:
+        """Each node's attention-weighted sum over its sources."""
+        for _ in range(hops):
+            rows = F.embedding_bag(
+                self.source, rows.contiguous(), self.offsets, mode="sum",
+                per_sample_weights=attention,
+            )  # fmt: skip
+        return rows
+
+
+class CrossAttention(nn.Module):
+    """Attention between linked features of different modalities (eq. 1-3 and 11).
+
+    With `on_basis`, `profiles` is an orthonormal features × components basis and spots arrive as
+    scores on it; the attention then reduces to one small components × components matrix.
+    Otherwise `profiles` is the features × spots data, as in the paper.
+    """
+
+    profiles: Tensor
+    gain: Tensor
+
+    def __init__(self, links: sp.csr_matrix, profiles: np.ndarray, on_basis: bool) -> None:
+        super().__init__()
+        self.graph, self.on_basis = Graph(links), on_basis
+        self.register_buffer("profiles", torch.tensor(profiles, dtype=torch.float32))
+        # Brings the logits to order one, however many features and spots there are.
+        spread = self.profiles.square().sum(0) / (self.profiles != 0).sum(0).clamp_min(1)
+        self.register_buffer("gain", (spread.clamp_min(1e-12) * len(spread)).rsqrt()[:, None])
+        self.vectors = nn.Parameter(0.1 * torch.randn(profiles.shape[1], 2))
+
+    def attention(self) -> Tensor:
+        return self.graph.attention(self.profiles @ (self.gain * self.vectors))
+
+    def operator(self) -> Tensor:
+        """What `mix` needs; computed once for the encoder and the tied decoder."""
+        attention = self.attention()
+        if not self.on_basis:
+            return attention
+        return self.profiles.T @ self.graph.gather(attention, self.profiles)
+
+    def mix(self, operator: Tensor, spots: Tensor) -> Tensor:
+        return spots @ operator.T if self.on_basis else self.graph.gather(operator, spots.T).T
+
+
+class SpatialAutoencoder(nn.Module):
+    """One modality's encoder over neighbouring spots (eq. 5-8) and its tied decoder (eq. 9-10)."""
+
+    def __init__(self, width: int, hidden: int, latent: int, hops: int) -> None:
+        super().__init__()
+        self.hops = hops
+        self.first = nn.Parameter(nn.init.orthogonal_(torch.empty(width, hidden)))
+        self.second = nn.Parameter(nn.init.orthogonal_(torch.empty(hidden, latent)))
+        self.vectors = nn.Parameter(0.1 * torch.randn(hidden, 2))
+
+    def forward(self, spots: Tensor, graph: Graph) -> tuple[Tensor, Tensor]:
+        """The latent codes, and the input rebuilt from them."""
+        projected = spots @ self.first
+        attention = graph.attention(projected @ self.vectors)
+        codes = F.elu(graph.gather(attention, projected, self.hops)) @ self.second
+        # Gathering before the projection is the same sum, over fewer columns.
+        hidden = F.elu(graph.gather(attention, codes) @ self.second.T)
+        return codes, hidden @ self.first.T
+
+
+@dataclass
+class Output:
+    """One tensor per modality in each list."""
+
+    codes: list[Tensor]
+    projections: list[Tensor]
+    rebuilt: list[Tensor]
+
+
+class MultiGATE(nn.Module):
+    def __init__(
+        self, cross: CrossAttention, widths: list[int], hidden: int, latent: int, hops: int
+    ) -> None:
+        super().__init__()
+        self.cross, self.widths, self.hops = cross, widths, hops
+        self.spatial = nn.ModuleList(SpatialAutoencoder(w, hidden, latent, hops) for w in widths)
+        self.heads = nn.ParameterList(
+            nn.init.orthogonal_(torch.empty(latent, latent)) for _ in widths
+        )
+
+    def forward(self, spots: Tensor, graph: Graph) -> Output:
+        operator = self.cross.operator()
+        mixed = self.cross.mix(operator, spots).split(self.widths, dim=1)
+        passes = [level(part, graph) for level, part in zip(self.spatial, mixed, strict=True)]
+        codes = [code for code, _ in passes]
+        rebuilt = self.cross.mix(operator, torch.cat([part for _, part in passes], dim=1))
+        return Output(
+            codes,
+            [F.normalize(code @ head) for code, head in zip(codes, self.heads, strict=True)],
+            list(rebuilt.split(self.widths, dim=1)),
+        )
+
+
+def reconstruction_loss(spots: Tensor, rebuilt: Tensor) -> Tensor:
+    """Eq. 12 for one modality, relative to its size, so that few features count as much as many."""
+    return (spots - rebuilt).norm(dim=1).mean() / spots.norm(dim=1).mean().clamp_min(1e-12)
+
+
+def clip_loss(first: Tensor, second: Tensor, temperature: float) -> Tensor:
+    """Eq. 13, on rows of unit length."""
+    logits = (first * float(np.exp(temperature))) @ second.T
+    same_spot = torch.arange(len(logits), device=logits.device)
+    return (F.cross_entropy(logits, same_spot) + F.cross_entropy(logits.T, same_spot)) / 2

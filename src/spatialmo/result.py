@@ -1,0 +1,108 @@
+"""What a run produces, and where it is kept in the MuData."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from mudata import MuData
+
+from spatialmo.errors import SpatialmoError
+from spatialmo.section import FORMAT, facts, run_keys
+
+
+@dataclass
+class Embedding:
+    """The kept spots in latent space: jointly, by modality, and unsmoothed (`own_scores`)."""
+
+    joint: np.ndarray
+    by_modality: dict[str, np.ndarray]
+    own_scores: np.ndarray
+
+
+@dataclass
+class Fit:
+    """A method's answer. `stored` goes to `uns[KEY]`, `settled` to its params."""
+
+    embedding: Embedding
+    stored: dict[str, Any] = field(default_factory=dict)
+    settled: dict[str, Any] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Domains:
+    """A label from 0 for each `kept` spot. `modality_weights` come from WNN only."""
+
+    kept: np.ndarray
+    labels: np.ndarray
+    settings: dict[str, Any]
+    modality_weights: dict[str, np.ndarray] = field(default_factory=dict)
+
+
+@dataclass
+class Result:
+    embedding: Embedding
+    domains: Domains
+    stored: dict[str, Any]
+
+
+def check_key(mdata: MuData, key: str) -> None:
+    """A run may replace a run, but nothing else."""
+    if not key.strip() or "/" in key or key == ".":
+        raise SpatialmoError(f"'{key}' cannot name a run; use a name without a slash.")
+    taken = key in mdata.uns or f"X_{key}" in mdata.obsm or f"{key}_domain" in mdata.obs
+    if taken and key not in run_keys(mdata):
+        raise SpatialmoError(f"The name '{key}' is used by other data; choose another for the run.")
+
+
+def free_key(mdata: MuData, method: str) -> str:
+    """`multigate`, then `multigate_2`, and so on."""
+    names = (method if n == 1 else f"{method}_{n}" for n in range(1, len(mdata.uns) + 3))
+    return next(name for name in names if name not in mdata.uns)
+
+
+def _all_spots(values: np.ndarray, kept: np.ndarray, fill: float) -> np.ndarray:
+    full = np.full((len(kept), *values.shape[1:]), fill, dtype=values.dtype)
+    full[kept] = values
+    return full
+
+
+def store_result(mdata: MuData, key: str, result: Result) -> None:
+    kept = result.domains.kept
+    mdata.obsm[f"X_{key}"] = _all_spots(result.embedding.joint, kept, 0)
+    mdata.obsm[f"{key}_scores"] = _all_spots(result.embedding.own_scores, kept, 0)
+    for name, adata in mdata.mod.items():
+        adata.obsm.pop(f"X_{key}", None)
+        if name in result.embedding.by_modality:
+            adata.obsm[f"X_{key}"] = _all_spots(result.embedding.by_modality[name], kept, 0)
+    mdata.uns[key] = result.stored
+    facts(mdata)["format"] = FORMAT
+    store_domains(mdata, key, result.domains)
+
+
+def store_domains(mdata: MuData, key: str, domains: Domains) -> None:
+    names = [str(number + 1) for number in range(domains.labels.max() + 1)]
+    codes = _all_spots(domains.labels, domains.kept, -1)
+    mdata.obs[f"{key}_domain"] = pd.Categorical.from_codes(codes, names)
+    stale = mdata.obs.columns.intersection([f"{key}_weight_{name}" for name in mdata.mod])
+    mdata.obs.drop(columns=stale, inplace=True)
+    for name, weight in domains.modality_weights.items():
+        mdata.obs[f"{key}_weight_{name}"] = _all_spots(weight, domains.kept, np.nan)
+    mdata.uns[key]["params"].update(domains.settings)
+
+
+def stored_run(mdata: MuData, key: str) -> dict[str, Any]:
+    if key not in run_keys(mdata):
+        held = ", ".join(run_keys(mdata)) or "none"
+        raise SpatialmoError(f"There is no run named '{key}' (runs in this data: {held}).")
+    return mdata.uns[key]
+
+
+def stored_embedding(mdata: MuData, key: str) -> tuple[np.ndarray, Embedding]:
+    """The kept spots of a stored run, and their embedding."""
+    stored_run(mdata, key)
+    kept = mdata.obs[f"{key}_domain"].notna().to_numpy()
+    slot = f"X_{key}"
+    by_modality = {name: a.obsm[slot][kept] for name, a in mdata.mod.items() if slot in a.obsm}
+    return kept, Embedding(mdata.obsm[slot][kept], by_modality, mdata.obsm[f"{key}_scores"][kept])

@@ -1,0 +1,21 @@
+"""Domains from one modality alone, to compare an integration with."""
+
+from mudata import MuData
+
+from spatialmo.arrays import join
+from spatialmo.methods import SingleModalityParams
+from spatialmo.pp.components import section_components
+from spatialmo.pp.graph import smooth_within_borders
+from spatialmo.pp.prepare import Prepared
+from spatialmo.progress import Progress, Report
+from spatialmo.result import Embedding, Fit
+
+
+def fit(
+    mdata: MuData, prepared: Prepared, params: SingleModalityParams, device: str, report: Report
+) -> Fit:
+    report(Progress("Finding spatial patterns", 0))
+    ((name, components),) = section_components(prepared, 30, params.random_state, device).items()
+    scores = components.scores
+    smoothed = smooth_within_borders(prepared.graph, scores, rounds=3)
+    return Fit(Embedding(join([smoothed], [1], 30), {}, scores), settled={"modality": name})

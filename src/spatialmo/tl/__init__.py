@@ -1,0 +1,16 @@
+"""Tools that take a MuData first and write their results into it."""
+
+from spatialmo.tl.links import export_links, link_strength, score_links, validate_links
+from spatialmo.tl.runs import denoise, multigate, recluster, run, single_modality
+
+__all__ = [
+    "denoise",
+    "export_links",
+    "link_strength",
+    "multigate",
+    "recluster",
+    "run",
+    "score_links",
+    "single_modality",
+    "validate_links",
+]
