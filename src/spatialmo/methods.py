@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from spatialmo.multigate.params import MultiGATEParams
 from spatialmo.params import MethodParams, option
+from spatialmo.spamfg.params import SpaMFGParams
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,5 +30,6 @@ class Method:
 
 METHODS = {
     "multigate": Method("MultiGATE", MultiGATEParams, "spatialmo.multigate.fit:fit"),
+    "spamfg": Method("SpaMFG", SpaMFGParams, "spatialmo.spamfg.fit:fit"),
     "single": Method("One layer only", SingleModalityParams, "spatialmo.single:fit", False),
 }

@@ -18,6 +18,7 @@ class Embedding:
     joint: np.ndarray
     by_modality: dict[str, np.ndarray]
     own_scores: np.ndarray
+    factors: np.ndarray | None = None
 
 
 @dataclass
@@ -72,6 +73,9 @@ def store_result(mdata: MuData, key: str, result: Result) -> None:
     kept = result.domains.kept
     mdata.obsm[f"X_{key}"] = _all_spots(result.embedding.joint, kept, 0)
     mdata.obsm[f"{key}_scores"] = _all_spots(result.embedding.own_scores, kept, 0)
+    mdata.obsm.pop(f"{key}_factors", None)
+    if result.embedding.factors is not None:
+        mdata.obsm[f"{key}_factors"] = _all_spots(result.embedding.factors, kept, 0)
     for name, adata in mdata.mod.items():
         adata.obsm.pop(f"X_{key}", None)
         if name in result.embedding.by_modality:

@@ -1,7 +1,7 @@
 """Tools that take a MuData first and write their results into it."""
 
 from spatialmo.tl.links import export_links, link_strength, score_links, validate_links
-from spatialmo.tl.runs import denoise, multigate, recluster, run, single_modality
+from spatialmo.tl.runs import denoise, multigate, recluster, run, single_modality, spamfg
 
 __all__ = [
     "denoise",
@@ -12,5 +12,6 @@ __all__ = [
     "run",
     "score_links",
     "single_modality",
+    "spamfg",
     "validate_links",
 ]

@@ -45,6 +45,23 @@ def multigate(
     )  # fmt: skip
 
 
+def spamfg(
+    mdata: MuData,
+    *,
+    n_domains: int | None = None,
+    random_state: int = 0,
+    key_added: str = "spamfg",
+    **options: Any,
+) -> None:
+    """Integrate the modalities with SpaMFG, in place.
+
+    Writes `obsm["X_KEY"]`, `obs["KEY_domain"]`, the factors in `obsm["KEY_factors"]`, and
+    `members`, `matches`, `factors`, `loadings`, `params` and `notes` in `uns[KEY]`. `options`
+    are the fields of `SpaMFGParams`, and `report`.
+    """
+    run(mdata, "spamfg", key_added, n_domains=n_domains, random_state=random_state, **options)
+
+
 def single_modality(
     mdata: MuData, modality: str, *, key_added: str | None = None, **options: Any
 ) -> None:

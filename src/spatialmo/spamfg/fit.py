@@ -1,0 +1,177 @@
+"""SpaMFG from prepared data to an embedding and modules."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+from mudata import MuData
+
+from spatialmo.arrays import principal_scores, soft_unit_rows
+from spatialmo.errors import SpatialmoError
+from spatialmo.pp.components import spatial_components
+from spatialmo.pp.graph import smooth_within_borders
+from spatialmo.pp.prepare import Layer, Prepared
+from spatialmo.pp.variable import moments
+from spatialmo.progress import Progress, Report
+from spatialmo.result import Embedding, Fit
+from spatialmo.section import FEATURE_NOUNS
+from spatialmo.spamfg.factors import Factors, fit_with_mofapy2
+from spatialmo.spamfg.grouping import group_features
+from spatialmo.spamfg.matching import match, profile
+from spatialmo.spamfg.params import SpaMFGParams
+from spatialmo.spamfg.similarity import Similarity, spatial_kernel
+from spatialmo.spamfg.solver import fit_all
+
+_GOOD_MATCH = 0.3  # correlation of the two groups' patterns
+_COMPARED_SPOTS = 2500
+_FAINT = 1e-4  # share of variance below which ARD has switched a factor off
+
+
+@dataclass(frozen=True)
+class Group:
+    modality: str
+    number: int
+    labels: pd.Index
+    values: sp.csr_matrix
+
+
+def fit(
+    mdata: MuData, prepared: Prepared, params: SpaMFGParams, device: str, report: Report
+) -> Fit:
+    report(Progress("Grouping features", 0))
+    kernel = spatial_kernel(prepared.layout, params.sigma)
+    counts = {name: _group_count(layer, params) for name, layer in prepared.layers.items()}
+    if not params.keep_unmatched:
+        counts = dict.fromkeys(counts, min(counts.values()))
+    groups = {
+        name: _groups(name, layer, counts[name], kernel, params, device)
+        for name, layer in prepared.layers.items()
+    }
+    report(Progress("Matching groups", 0.3))
+    matches = _matches(groups, kernel, prepared.layout.positions, params, device)
+    modules = _modules(groups, matches, params.keep_unmatched)
+
+    views = [[group.values for group in module] for module in modules]
+    if params.solver == "torch":
+        factors = fit_all(
+            views, params.n_factors, params.random_state, device,
+            on_round=lambda done: report(Progress("Fitting factors", 0.55 + 0.4 * done)),
+        )  # fmt: skip
+    else:
+        factors = []
+        for module in views:
+            report(Progress("Fitting factors", 0.55 + 0.4 * len(factors) / len(views)))
+            factors.append(fit_with_mofapy2(module, params.n_factors, params.random_state))
+
+    standard, tables = _read_out(modules, factors)
+    if params.smoothing:
+        # Of the factors, keep what neighbours share: the rest is noise that speckles domains.
+        scores = spatial_components(
+            sp.csr_matrix(standard), prepared.pairs, rank=params.latent, seed=params.random_state
+        ).scores
+        smoothed = smooth_within_borders(prepared.graph, scores, params.smoothing)
+        joint = soft_unit_rows(principal_scores(smoothed, params.latent))
+    else:
+        scores = joint = principal_scores(standard, params.latent)
+    notes = [
+        f"The {len(prepared.layers[name].selected)} {FEATURE_NOUNS[name]}s form {len(found)} "
+        f"groups instead of {params.n_groups}."
+        for name, found in groups.items()
+        if len(found) < params.n_groups
+    ]
+    return Fit(Embedding(joint, {}, scores, standard), {"matches": matches, **tables}, notes=notes)
+
+
+def _group_count(layer: Layer, params: SpaMFGParams) -> int:
+    return max(1, min(params.n_groups, len(layer.selected) // (params.min_group or 2)))
+
+
+def _groups(
+    name: str, layer: Layer, count: int, kernel: sp.csr_matrix, params: SpaMFGParams, device: str
+) -> list[Group]:
+    values, size = layer.selected_values, len(layer.selected)
+    smallest = params.min_group or max(2, size // (5 * count))
+    largest = params.max_group or max(smallest, -(-3 * size // count))
+    if largest * count < size or largest < min(smallest, size):
+        raise SpatialmoError(
+            f"{size:,} {FEATURE_NOUNS[name]}s do not fit into {count} groups of "
+            f"{smallest:,} to {largest:,}; raise the largest size or the number of groups."
+        )
+    similarity = Similarity(values, kernel, params.alpha, device)
+    numbers = group_features(similarity, count, smallest, largest, params.random_state)
+    labels, columns = layer.labels[layer.selected], values.tocsc()
+    return [
+        Group(name, number + 1, labels[numbers == number], columns[:, numbers == number].tocsr())
+        for number in range(numbers.max() + 1)
+    ]
+
+
+def _matches(
+    groups: dict[str, list[Group]],
+    kernel: sp.csr_matrix,
+    positions: np.ndarray,
+    params: SpaMFGParams,
+    device: str,
+) -> pd.DataFrame:
+    """The first modality's groups against those of each other modality."""
+    sample = np.random.default_rng(params.random_state).permutation(len(positions))
+    shared = (kernel, positions, sample[:_COMPARED_SPOTS], params.n_neighbours, device)
+    profiles = {name: [profile(g.values, *shared) for g in found] for name, found in groups.items()}
+    anchors = profiles.pop(next(iter(groups)))
+    tables = [
+        match(anchors, others, params.overlap_share).assign(modality=name)
+        for name, others in profiles.items()
+    ]
+    matches = pd.concat(tables, ignore_index=True)
+    matches[["anchor", "partner"]] += 1
+    good = (matches["correlation"] >= _GOOD_MATCH) | (not params.keep_unmatched)
+    return matches.assign(joined=matches["matched"] & good)
+
+
+def _modules(
+    groups: dict[str, list[Group]], matches: pd.DataFrame, keep_unmatched: bool
+) -> list[list[Group]]:
+    """A module is a group of the first modality with its partners, or a group on its own."""
+    anchors, *others = groups.values()
+    modules = [[anchor] for anchor in anchors]
+    anchor_of = matches[matches["joined"]].set_index(["modality", "partner"])["anchor"]
+    for group in (group for found in others for group in found):
+        if (anchor := anchor_of.get((group.modality, group.number))) is None:
+            modules.append([group])
+        else:
+            modules[anchor - 1].append(group)
+    return [module for module in modules if keep_unmatched or len(module) > 1]
+
+
+def _read_out(
+    modules: list[list[Group]], factors: list[Factors]
+) -> tuple[np.ndarray, dict[str, pd.DataFrame]]:
+    """Standardised factors side by side, and the tables that explain them."""
+    columns, members, loadings, explained = [], [], [], []
+    for number, (module, fitted) in enumerate(zip(modules, factors, strict=True), 1):
+        for group in module:
+            place = {"module": number, "modality": group.modality, "group": group.number}
+            members.append(pd.DataFrame({**place, "feature": group.labels}))
+        spread = fitted.scores.std(axis=0)
+        weights = [weight * spread for weight in fitted.loadings]
+        variances = [np.sum(moments(group.values)[1] ** 2) for group in module]
+        shares = np.array([(w**2).sum(0) / v for w, v in zip(weights, variances, strict=True)])
+        for k in np.argsort(-shares.sum(axis=0)):
+            if shares[:, k].max() < _FAINT:
+                continue
+            sign = 1 if sum(weight[:, k].sum() for weight in weights) >= 0 else -1
+            columns.append(sign * fitted.scores[:, k] / spread[k])
+            for group, weight, share in zip(module, weights, shares[:, k], strict=True):
+                place = {"factor": len(columns), "module": number, "modality": group.modality}
+                explained.append({**place, "variance_explained": float(share)})
+                table = {**place, "feature": group.labels, "loading": sign * weight[:, k]}
+                loadings.append(pd.DataFrame(table))
+    if not columns:
+        raise SpatialmoError("No features vary together, so SpaMFG found no factor.")
+    tables = {
+        "members": pd.concat(members, ignore_index=True),
+        "loadings": pd.concat(loadings, ignore_index=True),
+        "factors": pd.DataFrame(explained),
+    }
+    return np.column_stack(columns).astype(np.float32), tables
