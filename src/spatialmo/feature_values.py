@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 from anndata import AnnData
+from mudata import MuData
 
 from spatialmo.pp.normalise import Normaliser, fit_normaliser
 from spatialmo.pp.values import value_kind
-from spatialmo.section import feature_labels
+from spatialmo.section import feature_labels, modalities
 
 
 class FeatureValues:
@@ -20,9 +21,15 @@ class FeatureValues:
         self.kind = value_kind(adata)
         self.normaliser: Normaliser = fit_normaliser(adata.X, modality, self.kind)
         self._columns = sp.csc_matrix(adata.X, dtype=np.float32)
+        self._columns.sum_duplicates()
+        self.totals = np.asarray(self._columns.sum(axis=1)).ravel()
 
     def raw(self, label: str) -> np.ndarray:
-        return self._columns[:, self.labels.get_loc(label)].toarray().ravel()
+        column, matrix = self.labels.get_loc(label), self._columns
+        stored = slice(matrix.indptr[column], matrix.indptr[column + 1])
+        values = np.zeros(matrix.shape[0], np.float32)
+        values[matrix.indices[stored]] = matrix.data[stored]
+        return values
 
     def normalised(self, label: str) -> np.ndarray:
         return self.normaliser.column(self.raw(label), self.labels.get_loc(label))
@@ -48,3 +55,7 @@ class Denoiser:
 
     def __call__(self, values: np.ndarray | sp.csr_matrix) -> np.ndarray:
         return self._design @ (self._inverse @ (values.T @ self._design).T)
+
+
+def all_feature_values(mdata: MuData) -> dict[str, FeatureValues]:
+    return {name: FeatureValues(mdata[name], name) for name in modalities(mdata)}

@@ -59,7 +59,7 @@ def run_method(mdata: MuData, name: str, params: MethodParams, report: Report = 
 def storable(settings: dict[str, Any]) -> dict[str, Any]:
     """Settings as HDF5 can hold them: unset ones left out, paths and tables as text."""
     return {
-        name: value.astype(str) if isinstance(value, pd.DataFrame) else _plain(value)
+        name: value.fillna("").astype(str) if isinstance(value, pd.DataFrame) else _plain(value)
         for name, value in settings.items()
         if value is not None
     }
@@ -76,7 +76,7 @@ def recluster(mdata: MuData, key: str, params: DomainParams, report: Report = si
     return find_domains(embedding, spatial_graph(kept_layout(mdata, kept)), kept, params)
 
 
-def warm_up(report: Report = silent) -> str:
+def warm_up() -> str:
     """Load the slow libraries ahead of a run, and describe the device that it would use."""
     import torch
 

@@ -73,7 +73,8 @@ def store_result(mdata: MuData, key: str, result: Result) -> None:
     kept = result.domains.kept
     mdata.obsm[f"X_{key}"] = _all_spots(result.embedding.joint, kept, 0)
     mdata.obsm[f"{key}_scores"] = _all_spots(result.embedding.own_scores, kept, 0)
-    mdata.obsm.pop(f"{key}_factors", None)
+    for stale in (f"{key}_factors", f"X_{key}_umap"):
+        mdata.obsm.pop(stale, None)
     if result.embedding.factors is not None:
         mdata.obsm[f"{key}_factors"] = _all_spots(result.embedding.factors, kept, 0)
     for name, adata in mdata.mod.items():
@@ -110,3 +111,10 @@ def stored_embedding(mdata: MuData, key: str) -> tuple[np.ndarray, Embedding]:
     slot = f"X_{key}"
     by_modality = {name: a.obsm[slot][kept] for name, a in mdata.mod.items() if slot in a.obsm}
     return kept, Embedding(mdata.obsm[slot][kept], by_modality, mdata.obsm[f"{key}_scores"][kept])
+
+
+def domain_table(mdata: MuData, key: str) -> pd.DataFrame:
+    stored_run(mdata, key)
+    x, y = np.asarray(mdata.obsm["spatial"]).T[:2]
+    domains = mdata.obs[f"{key}_domain"].to_numpy()
+    return pd.DataFrame({"barcode": mdata.obs_names, "x": x, "y": y, "domain": domains})

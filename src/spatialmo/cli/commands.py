@@ -14,7 +14,10 @@ import spatialmo
 from spatialmo.cli.parser import chosen_settings
 from spatialmo.describe import describe, run_summary
 from spatialmo.errors import SpatialmoError
+from spatialmo.explain import module_tables
+from spatialmo.io.atomic import refuse_input
 from spatialmo.io.read import read_sources
+from spatialmo.io.tables import write_table
 from spatialmo.links.genes import MeasuredGenes
 from spatialmo.links.stored import stored_links
 from spatialmo.methods import METHODS
@@ -22,7 +25,7 @@ from spatialmo.pp.layout import find_layout
 from spatialmo.pp.values import value_kind
 from spatialmo.progress import Progress, Report
 from spatialmo.relabel import set_value_kind
-from spatialmo.result import free_key
+from spatialmo.result import domain_table, free_key, stored_run
 from spatialmo.section import KEY, MODALITIES, VALUE_KINDS, facts, feature_labels, notes, run_keys
 
 
@@ -54,8 +57,7 @@ def _check_output(arguments: Namespace, suffix: str | None = None) -> None:
         return
     inputs = [path for _, path in _sources(arguments)]
     inputs += [v for v in vars(arguments).values() if isinstance(v, Path) and v is not out]
-    if any(path.exists() and out.samefile(path) for path in inputs):
-        raise SpatialmoError(f"{out.name} is an input and is never altered; choose another --out.")
+    refuse_input(out, inputs)
     if out.stat().st_size and not arguments.overwrite and not _can_be_rerun(out):
         raise SpatialmoError(f"{out.name} already exists; add --overwrite to replace it.")
 
@@ -174,3 +176,16 @@ def validate(arguments: Namespace) -> None:
     print(validation.summary.round(3).to_string())
     if arguments.out:
         validation.save(arguments.out)
+
+
+def table(arguments: Namespace) -> None:
+    _check_output(arguments, ".csv")
+    mdata = _read(arguments)
+    key = _which_run(mdata, arguments)
+    if arguments.table == "domains":
+        chosen = domain_table(mdata, key)
+    elif arguments.table == "latent":
+        chosen = spatialmo.tl.latent_features(mdata, key)
+    else:
+        chosen = module_tables(stored_run(mdata, key))[arguments.table]
+    write_table(chosen, arguments.out)

@@ -108,4 +108,11 @@ def build_parser() -> argparse.ArgumentParser:
     _add_result(validate)
     validate.add_argument("evidence", type=Path, help="a BED or BEDPE file")
     _add_output(validate, "a .pdf, .svg or .png of the curves", required=False)
+
+    table = commands.add_parser("table", help="export a run's domains or explanations as CSV")
+    _add_result(table)
+    table.add_argument(
+        "table", choices=["domains", "latent", "matches", "members", "factors", "loadings"]
+    )
+    _add_output(table, "the .csv to write")
     return parser

@@ -24,6 +24,10 @@ def _words(name: str) -> list[str]:
     return re.findall(r"[A-Z0-9]+", name.upper())
 
 
+def _table() -> pd.DataFrame:
+    return pd.read_csv(DATA / "antibodies.tsv", sep="\t", keep_default_na=False)
+
+
 @cache
 def _targets(species: str) -> dict[str, list[str]]:
     """Spelling without punctuation -> gene symbols. The antibody table outranks gene symbols."""
@@ -33,7 +37,7 @@ def _targets(species: str) -> dict[str, list[str]]:
     aliases = aliases[aliases.str.len() > 3].drop_duplicates(keep=False)
     targets = {"".join(_words(alias)): [symbol] for symbol, alias in aliases.items()}
     targets |= {"".join(_words(symbol)): [symbol] for symbol in coding["symbol"]}
-    table = pd.read_csv(DATA / "antibodies.tsv", sep="\t", keep_default_na=False)
+    table = _table()
     for names, symbols in zip(table["names"], table[species], strict=True):
         targets |= {"".join(_words(name)): symbols.split() for name in names.split("|")}
     return targets
@@ -51,6 +55,12 @@ def antibody_genes(antibody: str, species: str) -> list[str]:
             if symbols := targets.get("".join(words[start:end])):
                 return symbols
     return []
+
+
+def antibody_names(species: str) -> dict[str, str]:
+    """For each gene in the antibody table, the names of its antibodies joined by `|`."""
+    table = _table().assign(gene=lambda table: table[species].str.split()).explode("gene")
+    return table.groupby("gene")["names"].agg("|".join).to_dict()
 
 
 def guess_species(gene_names: pd.Index) -> str:

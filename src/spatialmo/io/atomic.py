@@ -1,7 +1,7 @@
 """Writing a file whole or not at all."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -25,3 +25,10 @@ def replacing(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             temporary.unlink()
+
+
+def refuse_input(path: Path, inputs: Iterable[Path]) -> None:
+    """Refuse to write over a file that was read, whether named itself or by its folder."""
+    files = (file for source in inputs for file in (source, *source.glob("*.h5*")))
+    if path.exists() and any(file.exists() and path.samefile(file) for file in files):
+        raise SpatialmoError(f"{path.name} is an input and is never altered; choose another name.")

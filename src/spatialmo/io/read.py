@@ -14,7 +14,7 @@ from spatialmo.io.part import Contents
 from spatialmo.io.spaceranger import find_matrix, read_spaceranger
 from spatialmo.progress import Progress, Report, silent
 from spatialmo.relabel import set_value_kind
-from spatialmo.section import MODALITIES
+from spatialmo.section import MODALITIES, facts
 
 Source: TypeAlias = str | Path | AnnData | MuData
 _BY_SUFFIX: dict[str, Callable[[Path], Contents]] = {".h5ad": read_h5ad, ".h5mu": read_h5mu}
@@ -46,6 +46,18 @@ def read_sources(sources: Sequence[tuple[str | None, Source]], report: Report = 
         return assemble(files)
 
 
+def join_or_replace(mdata: MuData, path: Path, report: Report = silent) -> tuple[MuData, bool]:
+    """Add a file to a section if it brings other modalities of the same spots, or else open it
+    alone. The flag says which happened."""
+    try:
+        return read_sources([(None, mdata), (None, path)], report), True
+    except SpatialmoError as error:
+        alone = read_sources([(None, path)], report)
+        if not alone.mod.keys() & mdata.mod.keys():
+            facts(alone)["notes"].append(f"Opened on its own. {error}")
+        return alone, False
+
+
 def _state_modality(contents: Contents, modality: str) -> None:
     if modality not in MODALITIES:
         raise SpatialmoError(f"'{modality}' is not a modality; use {', '.join(MODALITIES)}.")
@@ -64,7 +76,7 @@ def _h5ad_files(folder: Path) -> list[Path]:
 
 def _open(source: Source) -> list[Contents]:
     if isinstance(source, MuData):
-        return [from_mudata(source.copy(), "the MuData")]
+        return [from_mudata(source.copy(), "the open section")]
     if isinstance(source, AnnData):
         return [from_anndata(source.copy(), f"the AnnData of {source.n_vars:,} features", "")]
     path = Path(source).expanduser()

@@ -1,21 +1,23 @@
 """The job process: takes calls from its parent's pipe, and ends when that closes."""
 
+import inspect
 import os
-import pickle
 import queue
 import signal
 import threading
 import traceback
+from functools import partial
 from pkgutil import resolve_name
 from typing import IO, Any
 
 from spatialmo.errors import SpatialmoError
+from spatialmo.jobs import wire
 
 
 def _listen(requests: IO[bytes], calls: queue.SimpleQueue[Any]) -> None:
     try:
         while True:
-            calls.put(pickle.load(requests))
+            calls.put(wire.receive(requests))
     except EOFError:
         os._exit(0)  # the parent is gone, even if it was killed: leave no orphan
     except BaseException:
@@ -23,13 +25,15 @@ def _listen(requests: IO[bytes], calls: queue.SimpleQueue[Any]) -> None:
         os._exit(1)
 
 
-def _answer(replies: IO[bytes], function: str, args: tuple[Any, ...]) -> None:
-    def send(kind: str, content: Any) -> None:
-        pickle.dump((kind, content), replies, pickle.HIGHEST_PROTOCOL)
-        replies.flush()
-
+def _answer(
+    replies: IO[bytes], function: str, args: tuple[Any, ...], options: dict[str, Any]
+) -> None:
+    send = partial(wire.send, replies)
     try:
-        result = resolve_name(function)(*args, report=lambda step: send("progress", step))
+        call = resolve_name(function)
+        if "report" in inspect.signature(call).parameters:
+            options["report"] = lambda step: send("progress", step)
+        result = call(*args, **options)
     except SpatialmoError as error:
         send("refused", error)
     except MemoryError:

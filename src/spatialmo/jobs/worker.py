@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import IO, Any
 
 from spatialmo.errors import SpatialmoError
+from spatialmo.jobs.wire import receive, send
 from spatialmo.progress import Report, silent
 
 
@@ -46,17 +47,21 @@ class Worker:
         return self._stops
 
     def run(
-        self, function: str, *args: Any, report: Report = silent, ticket: int | None = None
+        self,
+        function: str,
+        *args: Any,
+        report: Report = silent,
+        ticket: int | None = None,
+        **options: Any,
     ) -> Any:
-        """Call `function`, written `module:name`, with `args` and a `report` keyword."""
+        """Call `function`, written `module:name`, and pass on `report` if it takes one."""
         ticket = self.ticket() if ticket is None else ticket
         with self._turn:
             process = self._started(ticket)
             assert process.stdin and process.stdout
             try:
-                pickle.dump((function, args), process.stdin, pickle.HIGHEST_PROTOCOL)
-                process.stdin.flush()
-                while (message := pickle.load(process.stdout))[0] == "progress":
+                send(process.stdin, function, args, options)
+                while (message := receive(process.stdout))[0] == "progress":
                     report(message[1])
             except (EOFError, OSError, pickle.UnpicklingError):
                 message = ("died", None)

@@ -9,8 +9,7 @@ from spatialmo.errors import SpatialmoError
 from spatialmo.genome.genes import find_genes, load_genes, promoters
 from spatialmo.genome.peaks import bed_intervals, nearby_pairs, parse_peaks
 from spatialmo.io.tables import read_intervals
-
-PEAK_KINDS = ("peak", "long_range")
+from spatialmo.links.pairs import PEAK_KINDS
 
 
 def support(links: pd.DataFrame, path: Path | str, genome: str) -> pd.Series:

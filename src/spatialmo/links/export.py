@@ -5,34 +5,33 @@ from pathlib import Path
 import pandas as pd
 
 from spatialmo.errors import SpatialmoError
-from spatialmo.genome.genes import find_genes, load_genes, promoters
+from spatialmo.genome.genes import promoters
 from spatialmo.genome.peaks import parse_peaks
 from spatialmo.io.atomic import replacing
 from spatialmo.io.tables import write_table
-from spatialmo.links.evidence import PEAK_KINDS
+from spatialmo.links.pairs import PEAK_KINDS
 
 
-def export_links(links: pd.DataFrame, path: Path | str, genome: str | None) -> None:
+def export_links(links: pd.DataFrame, path: Path | str, loci: pd.DataFrame | None) -> None:
     """CSV holds every link; BEDPE holds those between a promoter and a peak."""
     path = Path(path)
     if path.suffix.lower() == ".csv":
         write_table(links, path)
     elif path.suffix.lower() == ".bedpe":
-        table = _bedpe(links, genome)
+        table = _bedpe(links, loci)
         with replacing(path) as temporary:
             table.to_csv(temporary, sep="\t", header=False, index=False, na_rep=".")
     else:
         raise SpatialmoError(f"{path.name} must end in .csv or .bedpe.")
 
 
-def _bedpe(links: pd.DataFrame, genome: str | None) -> pd.DataFrame:
+def _bedpe(links: pd.DataFrame, loci: pd.DataFrame | None) -> pd.DataFrame:
     links = links[links["kind"].isin(PEAK_KINDS)].reset_index(drop=True)
     peaks = parse_peaks(links["feature"])
-    if genome in (None, "none") or peaks.empty:
+    if loci is None:
         raise SpatialmoError("BEDPE needs peak links with genomic positions; export CSV instead.")
-    table = load_genes(str(genome))
-    rows = find_genes(links["gene"], table)[peaks.index]
-    peaks, genes = peaks[rows >= 0], table.iloc[rows[rows >= 0]]
+    rows = pd.Index(loci["gene"]).get_indexer(links["gene"])[peaks.index]
+    peaks, genes = peaks[rows >= 0], loci.iloc[rows[rows >= 0]]
     links = links.loc[peaks.index]
     start, end = promoters(genes)
     columns = [

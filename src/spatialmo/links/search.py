@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from spatialmo.links.candidates import pair_table
+from spatialmo.links.pairs import pair_table
 from spatialmo.links.patterns import Patches, Patterns
 from spatialmo.links.score import q_values
 

@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 
 from spatialmo.genome.peaks import parse_peaks
-from spatialmo.links.candidates import pair_table
-from spatialmo.links.evidence import PEAK_KINDS
+from spatialmo.links.pairs import PEAK_KINDS, pair_table
 from spatialmo.links.patterns import Patches
 from spatialmo.links.score import Side, score_pairs
 from spatialmo.links.search import search_genes

@@ -1,16 +1,17 @@
 """How well each ranking of the links recovers outside evidence."""
 
 from dataclasses import dataclass
+from io import BytesIO
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from sklearn import metrics
 
 from spatialmo.errors import SpatialmoError
 from spatialmo.io.atomic import replacing
+from spatialmo.links.evidence import support
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -57,6 +58,8 @@ class Validation:
     @property
     def summary(self) -> pd.DataFrame:
         """AUROC and average precision of each ranking, distance and correlation included."""
+        from sklearn import metrics
+
         rows = {
             name: (len(truth), truth.sum(), metrics.roc_auc_score(truth, value),
                    metrics.average_precision_score(truth, value))
@@ -68,6 +71,7 @@ class Validation:
     def figure(self) -> "Figure":
         """ROC and precision–recall curves, and box plots by distance."""
         from matplotlib.figure import Figure
+        from sklearn import metrics
 
         figure = Figure(figsize=(11, 3.6), layout="constrained")
         roc, recall, boxes = figure.subplots(1, 3)
@@ -105,9 +109,20 @@ class Validation:
         axes.set_xticks(range(len(edges)), [f"{low}–{high}" for low, high in edges], fontsize=7)
         axes.set(xlabel="Distance (kb)", ylabel=name, title="By distance")
 
+    def png(self) -> bytes:
+        picture = BytesIO()
+        self.figure().savefig(picture, format="png", dpi=95)
+        return picture.getvalue()
+
     def save(self, path: Path | str) -> None:
         """Write the figure as PDF, SVG or PNG."""
         if Path(path).suffix.lower() not in (".pdf", ".svg", ".png"):
             raise SpatialmoError(f"{Path(path).name} must end in .pdf, .svg or .png.")
         with replacing(Path(path)) as temporary:
             self.figure().savefig(temporary, dpi=200)
+
+
+def validate(links: pd.DataFrame, evidence: Path | str, genome: str | None) -> Validation:
+    if genome is None:
+        raise SpatialmoError("This run has no genome, so it has no peak links to check.")
+    return Validation(links, support(links, evidence, genome))

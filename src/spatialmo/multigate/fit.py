@@ -70,6 +70,8 @@ def fit(
         "attention_threshold": threshold(attention),
         "loss": np.array(losses, np.float32),
     }
+    if candidates.loci is not None:
+        stored["loci"] = candidates.loci
     ranks = [part.scores.shape[1] for part in components.values()]
     if params.embedding == "clip":
         embedding = Embedding(projections.mean(axis=0), {}, own_scores)

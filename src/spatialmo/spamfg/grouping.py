@@ -64,5 +64,5 @@ def balance(groups: np.ndarray, affinity: np.ndarray, smallest: int, largest: in
             if sizes[small] >= smallest:
                 break
             if sizes[groups[feature]] > smallest:
-                move(feature, small)
+                move(feature, int(small))
     return groups

@@ -1,13 +1,16 @@
 """Tools that take a MuData first and write their results into it."""
 
+from spatialmo.tl.explain import latent_features, partner_genes
 from spatialmo.tl.links import export_links, link_strength, score_links, validate_links
 from spatialmo.tl.runs import denoise, multigate, recluster, run, single_modality, spamfg
 
 __all__ = [
     "denoise",
     "export_links",
+    "latent_features",
     "link_strength",
     "multigate",
+    "partner_genes",
     "recluster",
     "run",
     "score_links",

@@ -6,13 +6,11 @@ from typing import Any
 import pandas as pd
 from mudata import MuData
 
-from spatialmo.errors import SpatialmoError
-from spatialmo.feature_values import FeatureValues
+from spatialmo.feature_values import all_feature_values
 from spatialmo.links import export
-from spatialmo.links.evidence import support
 from spatialmo.links.stored import rescore, stored_links
 from spatialmo.links.strength import strength_by_group
-from spatialmo.links.validation import Validation
+from spatialmo.links.validation import Validation, validate
 
 
 def score_links(mdata: MuData, key: str = "multigate", **changes: Any) -> pd.DataFrame:
@@ -28,10 +26,7 @@ def link_strength(
 ) -> pd.DataFrame:
     """Links × domains, from 0 to 1: how active each link is in each domain."""
     links = stored_links(mdata, key) if links is None else links
-    features = {
-        name: FeatureValues(mdata[name], name) for name in {"rna", *links["modality"]} if len(links)
-    }
-    return strength_by_group(links, features, mdata.obs[f"{key}_domain"])
+    return strength_by_group(links, all_feature_values(mdata), mdata.obs[f"{key}_domain"])
 
 
 def validate_links(
@@ -43,10 +38,7 @@ def validate_links(
 ) -> Validation:
     """Compare the peak links with a BED file of eQTLs or enhancers, or a BEDPE file of loops."""
     links = stored_links(mdata, key) if links is None else links
-    genome = mdata.uns[key]["params"].get("genome")
-    if genome is None:
-        raise SpatialmoError(f"The run '{key}' has no genome, so it has no peak links to check.")
-    return Validation(links, support(links, evidence, genome))
+    return validate(links, evidence, mdata.uns[key]["params"].get("genome"))
 
 
 def export_links(
@@ -55,4 +47,4 @@ def export_links(
     """Write a `.csv` with each link's strength by domain, or a `.bedpe`."""
     links = stored_links(mdata, key) if links is None else links
     strength = link_strength(mdata, key, links=links).add_prefix("strength_in_")
-    export.export_links(links.join(strength), path, mdata.uns[key]["params"].get("genome"))
+    export.export_links(links.join(strength), path, mdata.uns[key].get("loci"))

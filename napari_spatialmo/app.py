@@ -1,0 +1,23 @@
+"""`spatialmo view`: napari with the docks in place."""
+
+import napari
+
+from napari_spatialmo.actions import Sources
+from napari_spatialmo.session import Session, session_of
+
+
+def open_window(sources: Sources = (), sample: str | None = None) -> Session:
+    viewer = napari.Viewer(title="napari-spatialmo", show=False)
+    session = session_of(viewer)
+    session.show_docks()
+    if sample:
+        session.actions.open_sample(sample)
+    elif sources:
+        session.actions.open(sources)
+    viewer.show()
+    return session
+
+
+def launch(sources: Sources, sample: str | None) -> None:
+    open_window(sources, sample)
+    napari.run()

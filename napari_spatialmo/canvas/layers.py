@@ -1,0 +1,56 @@
+"""The plugin's three napari layers. Any that the user deletes comes back when it is needed."""
+
+from typing import Any
+
+import numpy as np
+from napari import Viewer
+from napari.layers import Image
+
+TISSUE, SPOTS, DRAWING = "Tissue image", "Spots", "Arcs and captions"
+_ORDER = (TISSUE, SPOTS, DRAWING)
+
+
+class Layers:
+    def __init__(self, viewer: Viewer) -> None:
+        self._viewer = viewer
+        self._layers: dict[str, Image] = {}
+
+    def get(self, role: str) -> Image | None:
+        layer = self._layers.get(role)
+        return layer if layer is not None and layer in self._viewer.layers else None
+
+    def show(
+        self, role: str, pixels: np.ndarray, corner: np.ndarray, size: float, **options: Any
+    ) -> None:
+        """Place `pixels`, each `size` wide, with their top left corner at x, y."""
+        place = {"scale": (size, size), "translate": (corner[1] + size / 2, corner[0] + size / 2)}
+        if (layer := self.get(role)) is None:
+            layer = self._layers[role] = Image(
+                pixels,
+                name=role,
+                rgb=pixels.ndim == 3,
+                blending="translucent_no_depth",
+                **place,
+                **options,
+            )
+            above = [self.get(name) for name in _ORDER[_ORDER.index(role) + 1 :]]
+            positions = [self._viewer.layers.index(other) for other in above if other is not None]
+            self._viewer.layers.insert(min(positions, default=len(self._viewer.layers)), layer)
+            return
+        for name, value in place.items():
+            if not np.allclose(getattr(layer, name), value, rtol=1e-9, atol=0):
+                setattr(layer, name, value)
+        if layer.data.shape == pixels.shape:
+            layer.data[:] = pixels  # assigning new data would also recompute every layer's extent
+            layer.refresh(thumbnail=False, extent=False, highlight=False)
+        else:
+            layer.data = pixels
+
+    def set_visible(self, role: str, visible: bool) -> None:
+        if (layer := self.get(role)) is not None and layer.visible != visible:
+            layer.visible = visible
+
+    def clear(self) -> None:
+        for role in reversed(_ORDER):
+            if (layer := self.get(role)) is not None:
+                self._viewer.layers.remove(layer)

@@ -1,0 +1,189 @@
+"""Keeps the canvas in step with the state.
+
+One panel alone is napari's own layers in the data's coordinates. Several panels, or arcs, are
+drawn into one more layer at the resolution of the screen, over the same stretch of the canvas.
+"""
+
+import numpy as np
+from napari import Viewer
+from pyqtgraph.functions import ndarray_from_qimage
+from qtpy.QtCore import QObject, QTimer
+from qtpy.QtGui import QColor, QGuiApplication, QImage, QPainter
+
+from napari_spatialmo.arcs.scene import Rect, Target
+from napari_spatialmo.canvas.drawing import Drawing, as_image
+from napari_spatialmo.canvas.figure import Figure, Slot, fitted_slot, is_plain, lay_out
+from napari_spatialmo.canvas.layers import DRAWING, SPOTS, TISSUE, Layers
+from napari_spatialmo.canvas.panels import Panel, PanelPainter
+from napari_spatialmo.state import State
+
+_BACKDROP_SIDE = 1200
+
+
+class CanvasView(QObject):
+    """`window` is the part of the tissue that linked panels show; `home` fits all of it."""
+
+    def __init__(self, viewer: Viewer, state: State) -> None:
+        super().__init__()
+        self.viewer, self.state, self.layers = viewer, state, Layers(viewer)
+        self._painter = PanelPainter(state)
+        self.panels: list[Panel] = []
+        self.figure: Figure | None = None
+        self.hovered: Target | None = None
+        self.hovered_spot: int | None = None
+        self.outline: np.ndarray | None = None  # of a selection being drawn, in the world
+        self.window = Rect(0, 0, 1, 1)
+        self.home = fitted_slot(self.window, self.window)
+        self._backdrop: np.ndarray | None = None
+        self._drawn_for: tuple[float, ...] = ()
+        self._settled = QTimer(self, singleShot=True, interval=40)
+        self._settled.timeout.connect(self._follow_camera)
+        state.section_changed.connect(self._open)
+        state.view_changed.connect(self.repaint)
+        camera = viewer.scene.camera
+        for event in (camera.events.zoom, camera.events.center, viewer.canvas.events.size):
+            event.connect(self._camera_moved)
+        viewer.events.theme.connect(self._restyle)
+
+    @property
+    def _size(self) -> np.ndarray:
+        return np.maximum(self.viewer.canvas.size[::-1], 200).astype(float)
+
+    def _open(self) -> None:
+        self.layers.clear()
+        self.figure = self._backdrop = None
+        if (image := self.state.data.image) is not None:
+            step = -(-max(image.pixels.shape[:2]) // _BACKDROP_SIDE)
+            small = np.atleast_3d(image.pixels[::step, ::step])[..., :3]
+            self._backdrop = np.full((*small.shape[:2], 4), 255, np.uint8)
+            self._backdrop[..., :3] = (
+                small if small.dtype == np.uint8 else small / max(small.max(), 1) * 255
+            )
+
+    def fit(self) -> None:
+        """Show the whole tissue, in every panel."""
+        if self.state.section is not None:
+            self._go_home()
+            self._lay_out()
+
+    def _go_home(self) -> None:
+        self.window = Rect(*self.state.data.raster.bounds)
+        self.home = fitted_slot(Rect(0, 0, *self._size), self.window)
+        x, y = self.home.to_tissue(self._size / 2)
+        self.viewer.scene.camera.update({"center": (0, y, x), "zoom": self.home.scale})
+
+    def repaint(self) -> None:
+        self.panels = self._painter.panels(true_size=is_plain(self.state))
+        self.hovered = self.hovered_spot = None
+        self._lay_out()
+
+    def move_window(self, window: Rect) -> None:
+        self.window = window
+        self._lay_out()
+
+    def _lay_out(self) -> None:
+        section, before = self.state.data, self.figure
+        if before is None:
+            self._go_home()
+        self.figure = lay_out(self.state, np.array(self.home.frame[2:]), self.window)
+        plain = self.figure.plain
+        if (image := section.image) is not None and self.layers.get(TISSUE) is None:
+            self.layers.show(
+                TISSUE,
+                image.pixels,
+                np.zeros(2),
+                image.pixel_size,
+                visible=plain,
+                interpolation2d="linear",
+            )
+        if plain or self.layers.get(SPOTS) is None:
+            raster = section.raster
+            self.layers.show(
+                SPOTS, self.panels[0].pixels, raster.origin, raster.pixel, visible=plain
+            )
+        if before is None or before.plain != plain:
+            for role in (TISSUE, SPOTS):
+                self.layers.set_visible(role, plain)
+            self.layers.set_visible(DRAWING, True)
+            self._go_home()
+        self.draw(create=True)
+        if before is None:
+            self._go_home()  # napari resets the camera when its first layer arrives
+
+    def _camera(self) -> tuple[float, ...]:
+        camera = self.viewer.scene.camera
+        return (camera.center[-1], camera.center[-2], camera.zoom, *self._size)
+
+    def _camera_moved(self) -> None:
+        self._settled.start()
+
+    def _restyle(self) -> None:
+        self.draw()
+
+    def _follow_camera(self) -> None:
+        if self.figure is None or self.layers.get(DRAWING) is None:
+            return
+        if not np.array_equal(self._size, self.home.frame[2:]):
+            self.fit()
+        elif not np.allclose(self._camera(), self._drawn_for, rtol=1e-6):
+            self.draw()
+
+    def slots(self) -> list[Slot]:
+        """Where the tissue lies in the figure."""
+        assert self.figure is not None
+        return [self.home] if self.figure.plain else self.figure.slots
+
+    @property
+    def magnification(self) -> float:
+        return float(self.viewer.scene.camera.zoom / self.home.scale)
+
+    def draw(self, create: bool = False) -> None:
+        """Render what the camera sees of the figure, one pixel to a screen pixel."""
+        if self.figure is None or not (create or self.layers.get(DRAWING)):
+            return
+        *centre, zoom = self._camera()[:3]
+        self._drawn_for, size = self._camera(), self._size
+        corner = np.array(centre) - size / 2 / zoom
+        density = QGuiApplication.primaryScreen().devicePixelRatio()
+        shade = (255 * np.asarray(self.viewer.canvas.background_color)[:3]).astype(int).tolist()
+        paper = QColor(*shade)
+        ink = QColor("#F0F1F2" if paper.lightness() < 128 else "#1E2126")
+        layout = QImage.Format.Format_RGBA8888 if self.figure.plain else QImage.Format.Format_RGB32
+        image = QImage(*np.round(size * density).astype(int).tolist(), layout)
+        image.fill(QColor(*shade, 0) if self.figure.plain else paper)
+        painter = QPainter(image)
+        try:
+            painter.scale(density, density)
+            drawing = Drawing(painter, ink, paper)
+            if self.figure.plain:
+                seen = Slot(Rect(0, 0, *size), np.array(centre), zoom)
+                drawing.captions(seen, self.panels[0].colouring, self.state.data.microns_per_unit)
+            painter.scale(self.magnification, self.magnification)
+            painter.translate(*-self.home.to_figure(corner))
+            if not self.figure.plain:
+                self._draw_figure(drawing, self.figure)
+            if self.outline is not None:
+                for colour, width in (("black", 3), ("white", 1.5)):
+                    points = self.home.to_figure(self.outline)
+                    drawing.stroke(points, width / self.magnification, QColor(colour))
+        finally:
+            painter.end()
+        image.convertTo(QImage.Format.Format_RGBA8888)
+        pixels = ndarray_from_qimage(image).copy()
+        self.layers.show(DRAWING, pixels, corner, 1 / zoom / density)
+
+    def _draw_figure(self, drawing: Drawing, figure: Figure) -> None:
+        section = self.state.data
+        for slot, panel in zip(figure.slots, self.panels, strict=True):
+            if section.image is not None and self._backdrop is not None:
+                extent = np.array(section.image.pixels.shape[1::-1]) * section.image.pixel_size
+                backdrop = as_image(self._backdrop, QImage.Format.Format_RGBX8888)
+                drawing.picture(slot, backdrop, Rect(0, 0, *extent), smooth=True)
+            shrunk = section.layout.spacing * slot.scale * self.magnification < 2
+            drawing.picture(slot, as_image(panel.pixels), Rect(*section.raster.bounds), shrunk)
+            drawing.captions(slot, panel.colouring, section.microns_per_unit)
+            if self.hovered_spot is not None:
+                at = slot.to_figure(section.layout.positions[self.hovered_spot])
+                if slot.inner.holds(at):
+                    drawing.ring(at, max(4, 0.7 * section.layout.spacing * slot.scale))
+        drawing.scene(figure.scene, {self.hovered, self.state.view.link})

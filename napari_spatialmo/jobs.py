@@ -1,0 +1,121 @@
+"""Long work off the window's thread, reported back through Qt signals."""
+
+import threading
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from qtpy.QtCore import QObject, Signal
+
+from spatialmo.errors import SpatialmoError
+from spatialmo.jobs.worker import Cancelled, JobFailed, Worker
+from spatialmo.progress import Progress
+
+Remote = Callable[..., Any]  # (function, *args), run in the job process
+
+
+@dataclass(eq=False)
+class Job:
+    """`owner` names the dock that shows it, and `outcome` is what that says on success."""
+
+    owner: str
+    on_done: Callable[[Any], None]
+    outcome: str = ""
+
+
+class Jobs(QObject):
+    """One job at a time. Its `work` runs in a thread and sends the heavy part to the process."""
+
+    progressed = Signal(object, object)  # Job, Progress
+    ended = Signal(object, object)  # Job, and None or the exception
+    device_found = Signal(str)
+    method_wanted = Signal(str)  # another dock asks Train to run a method
+    _finished = Signal(object, object, object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.worker = Worker()
+        self.current: Job | None = None
+        self.device: str | None = None
+        self._warm_ticket: int | None = None
+        self._closed = False
+        self._finished.connect(self._finish)
+
+    def start(
+        self,
+        owner: str,
+        stage: str,
+        work: Callable[[Remote], Any],
+        on_done: Callable[[Any], None],
+        outcome: str = "",
+    ) -> None:
+        if self.current is not None:
+            self.ended.emit(
+                Job(owner, on_done),
+                SpatialmoError("Another job is running; wait for it or cancel it."),
+            )
+            return
+        job = self.current = Job(owner, on_done, outcome)
+        ticket = self.worker.ticket()
+
+        def report(progress: Progress) -> None:
+            if job is self.current:
+                self.progressed.emit(job, progress)
+
+        def remote(function: str, *args: Any, **options: Any) -> Any:
+            return self.worker.run(function, *args, report=report, ticket=ticket, **options)
+
+        def run() -> None:
+            result, error = None, None
+            try:
+                result = work(remote)
+            except (SpatialmoError, Cancelled) as caught:
+                error = caught
+            except Exception as caught:
+                error = JobFailed(f"{type(caught).__name__}: {caught}", traceback.format_exc())
+            with suppress(RuntimeError):  # the window has closed
+                self._finished.emit(job, result, error)
+
+        report(Progress(stage, 0))
+        threading.Thread(target=run, daemon=True).start()
+
+    def _finish(self, job: Job, result: Any, error: Exception | None) -> None:
+        if job is not self.current:
+            return
+        self.current = None
+        if error is None:
+            job.on_done(result)
+        self.ended.emit(job, error)
+        if isinstance(error, JobFailed):
+            self._warm_ticket = None
+        self.warm_up()
+
+    def cancel(self) -> None:
+        if (job := self.current) is not None:
+            self.current = None
+            self.worker.stop()
+            self.ended.emit(job, Cancelled())
+            self.warm_up()
+
+    def warm_up(self) -> None:
+        """Have torch loaded by the time the user presses Run."""
+        ticket = self.worker.ticket()
+        if self._closed or self.current is not None or self._warm_ticket == ticket:
+            return
+        self._warm_ticket = ticket
+
+        def run() -> None:
+            with suppress(Cancelled, RuntimeError):
+                try:
+                    self.device = self.worker.run("spatialmo.pipeline:warm_up", ticket=ticket)
+                except SpatialmoError as error:
+                    self.device = f"nothing yet. {error}"
+                self.device_found.emit(self.device)
+
+        threading.Thread(target=run, daemon=True).start()
+
+    def close(self) -> None:
+        self._closed, self.current = True, None
+        self.worker.stop()

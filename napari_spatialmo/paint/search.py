@@ -1,0 +1,63 @@
+"""Finding something to paint by any part of its name."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+from mudata import MuData
+
+from napari_spatialmo.paint.items import Feature, Item
+from spatialmo.genome.antibodies import SPECIES_BUILD, antibody_genes, antibody_names
+from spatialmo.genome.genes import load_genes
+from spatialmo.links.genes import MeasuredGenes
+from spatialmo.section import feature_labels, modalities
+
+_MOST = 40
+
+
+class Search:
+    """All spellings sit in one string, a line per feature, so that a look-up is `str.find`."""
+
+    def __init__(self, mdata: MuData) -> None:
+        self._features: list[Feature] = []
+        lines: list[str] = []
+        for name in sorted(modalities(mdata), key=lambda name: name == "atac"):
+            labels = feature_labels(mdata[name])
+            self._features += [Feature(name, label) for label in labels]
+            aliases = _aliases(name, labels, mdata[name].var)
+            lines += [f"\t{n}|{a}|".lower() for n, a in zip(labels, aliases, strict=True)]
+        self._text = "".join(lines)
+        self._ends = np.cumsum([len(line) for line in lines])
+
+    def find(self, query: str, others: Iterable[Item]) -> list[Item]:
+        """Best first: the name itself, an alias, what starts with it, what contains it."""
+        query = query.strip().lower()
+        if not query:
+            return list(others)[:_MOST]
+        words = query.split()
+        found: list[Item] = [*self._matching(f"\t{query}|"), *self._matching(f"|{query}|")]
+        found += [item for item in others if all(word in item.title.lower() for word in words)]
+        for pattern in (f"\t{query}", f"|{query}", query):
+            found += self._matching(pattern)
+        return list(dict.fromkeys(found))[:_MOST]
+
+    def _matching(self, pattern: str) -> list[Feature]:
+        found: list[Feature] = []
+        start = 0
+        while len(found) < _MOST and (at := self._text.find(pattern, start)) >= 0:
+            line = np.searchsorted(self._ends, at, side="right")
+            found.append(self._features[line])
+            start = self._ends[line]
+        return found
+
+
+def _aliases(modality: str, labels: pd.Index, var: pd.DataFrame) -> Iterable[str]:
+    if modality == "protein":
+        return ["|".join(antibody_genes(label, "human")) for label in labels]
+    if modality != "rna":
+        return [""] * len(labels)
+    genes = MeasuredGenes(labels, var)
+    table, antibodies = load_genes(SPECIES_BUILD[genes.species]), antibody_names(genes.species)
+    known = table["symbol"].map(antibodies).fillna("")
+    spellings = table["symbol"] + "|" + table["gene_id"] + "|" + table["aliases"] + "|" + known
+    return np.append(spellings.to_numpy(), "")[genes.rows_in(table)]

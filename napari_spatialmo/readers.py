@@ -1,0 +1,67 @@
+"""File > Open, drag and drop, and File > Open Sample.
+
+napari expects layers back at once. Opening runs in the background, so these only start it.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import napari
+import numpy as np
+from qtpy.QtCore import QTimer
+
+from napari_spatialmo.session import Session, session_of
+from spatialmo.io.read import can_read
+
+_PLACEHOLDER = "Opening sample"
+_dropped: list[Path] = []
+
+
+def _session() -> Session:
+    session = session_of(napari.current_viewer())
+    session.show_docks()
+    return session
+
+
+def get_reader(path: str | list[str]) -> Callable[[str | list[str]], list[Any]] | None:
+    paths = [path] if isinstance(path, str) else path
+    return _read if all(can_read(Path(one)) for one in paths) else None
+
+
+def _read(path: str | list[str]) -> list[Any]:
+    # napari passes files that were dropped together one by one, so they are gathered first.
+    if not _dropped:
+        QTimer.singleShot(150, partial(_open_dropped, _session()))
+    _dropped.extend(map(Path, [path] if isinstance(path, str) else path))
+    return [(None,)]
+
+
+def _open_dropped(session: Session) -> None:
+    paths, _dropped[:] = list(_dropped), []
+    session.actions.open_or_add(paths)
+
+
+def _open_sample(name: str) -> list[Any]:
+    session = _session()
+
+    def start() -> None:
+        session.viewer.layers.remove(_PLACEHOLDER)
+        session.actions.open_sample(name)
+
+    QTimer.singleShot(0, start)
+    return [
+        (np.zeros((2, 2)), {"name": _PLACEHOLDER, "visible": False}, "image")
+    ]  # none is an error
+
+
+rna_atac = partial(_open_sample, "rna-atac")
+rna_protein = partial(_open_sample, "rna-protein")
+hippocampus = partial(_open_sample, "hippocampus")
+spleen = partial(_open_sample, "spleen")
+lymph_node = partial(_open_sample, "lymph-node")
+
+
+def show_all_docks() -> None:
+    _session()

@@ -1,0 +1,78 @@
+"""A section with the look-up tables that make painting instant. Built off the window's thread."""
+
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+from mudata import MuData
+from scipy.spatial import KDTree
+
+from napari_spatialmo.arcs.index import LinkIndex
+from napari_spatialmo.paint.items import Column, Group, Item, Latent, Total
+from napari_spatialmo.paint.raster import Raster
+from napari_spatialmo.paint.search import Search
+from spatialmo.feature_values import Denoiser, all_feature_values
+from spatialmo.pp.layout import find_layout
+from spatialmo.section import facts, modalities, run_keys, tissue_image
+
+MOST_CATEGORIES = 200
+
+
+class SectionView:
+    def __init__(self, mdata: MuData) -> None:
+        self.mdata = mdata
+        self.layout = find_layout(mdata.obsm["spatial"])
+        self.tree = KDTree(self.layout.positions)
+        self.raster = Raster(self.layout, self.tree, facts(mdata).get("spot_diameter"))
+        self.image = tissue_image(mdata)
+        self.microns_per_unit: float | None = facts(mdata).get("microns_per_unit")
+        self.features = all_feature_values(mdata)
+        self.search = Search(mdata)
+        self.links = {
+            k: LinkIndex(mdata.uns[k]) for k in run_keys(mdata) if "links" in mdata.uns[k]
+        }
+        count = {"square": 5, "hexagonal": 7, "irregular": 7}[self.layout.kind]
+        nearest = self.tree.query(self.layout.positions, range(1, min(count, mdata.n_obs) + 1))
+        self.neighbours = np.ascontiguousarray(nearest[1].T, dtype=np.int32)
+        self.denoisers: dict[str, Denoiser] = {}
+        self.local_level = lru_cache(32)(self._local_level)
+
+    def spot_at(self, point: np.ndarray) -> int | None:
+        distance, spot = self.tree.query(point)
+        return int(spot) if distance <= 0.75 * self.layout.spacing else None
+
+    def _local_level(self, modality: str, name: str) -> np.ndarray:
+        """A feature's normalised values above their floor, averaged twice over neighbours."""
+        values = self.features[modality].normalised(name)
+        values = values - min(values.min(), 0)
+        for _ in range(2):
+            values = values.take(self.neighbours).mean(axis=0)
+        return values
+
+    def column(self, item: Column) -> pd.Series:
+        """Numbers as they are; anything else as categories."""
+        column = (self.mdata[item.modality] if item.modality else self.mdata).obs[item.name]
+        if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column):
+            return column
+        return column.astype("category")
+
+    def other_items(self) -> list[Item]:
+        """Everything paintable that is not a single feature."""
+        mdata = self.mdata
+        columns = [Column(name) for name in mdata.obs]
+        columns += [Column(name, m) for m in modalities(mdata) for name in mdata[m].obs]
+        items: list[Item] = [
+            item
+            for item in dict.fromkeys(columns)
+            if self.column(item).dtype != "category"
+            or len(self.column(item).cat.categories) <= MOST_CATEGORIES
+        ]
+        items += [Total(name) for name in modalities(mdata)]
+        for key in reversed(run_keys(mdata)):
+            items += [Latent(key, n + 1) for n in range(mdata.obsm[f"X_{key}"].shape[1])]
+            if "members" in mdata.uns[key]:
+                groups = mdata.uns[key]["members"][["modality", "group"]].drop_duplicates()
+                items += [Group(key, *group) for group in groups.itertuples(index=False)]
+                count = mdata.obsm[f"{key}_factors"].shape[1]
+                items += [Latent(key, n + 1, factor=True) for n in range(count)]
+        return items

@@ -1,0 +1,114 @@
+"""The plugin's parts for one viewer, made when first needed."""
+
+from napari import Viewer
+from qtpy.QtCore import QEvent, QObject, Qt
+from qtpy.QtWidgets import QDockWidget, QMainWindow, QMessageBox, QTabBar, QTabWidget, QWidget
+
+from napari_spatialmo.actions import Actions
+from napari_spatialmo.canvas.gestures import Gestures
+from napari_spatialmo.canvas.view import CanvasView
+from napari_spatialmo.jobs import Jobs
+from napari_spatialmo.state import State
+
+PLUGIN = "napari-spatialmo"
+DOCKS = {
+    "Load": "left",
+    "Train": "left",
+    "Explore": "right",
+    "Links": "right",
+    "Modules": "right",
+    "UMAP": "right",
+}
+_sessions: dict[int, "Session"] = {}
+
+
+class Session(QObject):
+    def __init__(self, viewer: Viewer) -> None:
+        super().__init__()
+        self.viewer, self.state, self.jobs = viewer, State(), Jobs()
+        self.actions = Actions(self.state, self.jobs, self.may_discard)
+        self.canvas = CanvasView(viewer, self.state)
+        self.gestures = Gestures(self.canvas)
+        self.window: QMainWindow | None = None
+
+    def attach(self, widget: QWidget) -> None:
+        """Learn the main window from one of our docks; napari has no public handle on it."""
+        if self.window is None and isinstance(window := widget.window(), QMainWindow):
+            self.window = window
+            window.installEventFilter(self)
+            window.destroyed.connect(self.close)
+
+    def show_dock(self, name: str) -> QWidget:
+        """Open a dock if it is closed, and bring it to the front."""
+        known = name in self.docks()
+        dock, widget = self.viewer.window.add_plugin_dock_widget(
+            PLUGIN, name, area=DOCKS[name], tabify=DOCKS[name] == "right"
+        )
+        self.attach(widget)
+        if not known:
+            dock.toggleViewAction().setText(name)
+            dock.setWindowTitle(name)
+        dock.show()
+        dock.raise_()
+        return widget
+
+    def docks(self) -> dict[str, QWidget]:
+        widgets = self.viewer.window.dock_widgets
+        return {name: widgets[key] for name in DOCKS if (key := f"{name} ({PLUGIN})") in widgets}
+
+    def show_docks(self) -> None:
+        """The usual arrangement. napari's layer docks make way, and stay in its Window menu."""
+        if self.docks().keys() == DOCKS.keys():
+            return
+        widgets = {name: self.show_dock(name) for name in DOCKS}
+        self.show_dock("Explore")
+        assert self.window is not None
+        for tabs in self.window.findChildren(QTabBar):
+            tabs.setDrawBase(False)
+        self.window.setTabPosition(
+            Qt.DockWidgetArea.RightDockWidgetArea, QTabWidget.TabPosition.North
+        )
+        for dock in self.window.findChildren(QDockWidget):
+            if dock.objectName() in ("layer controls", "layer list"):
+                dock.hide()
+        load, train, explore = (_dock_of(widgets[name]) for name in ("Load", "Train", "Explore"))
+        self.window.resizeDocks([load, explore], [290, 330], Qt.Orientation.Horizontal)
+        self.window.resizeDocks([load, train], [280, 420], Qt.Orientation.Vertical)
+
+    def may_discard(self) -> bool:
+        running = self.jobs.current is not None and self.jobs.current.owner != "open"
+        if not (self.state.unsaved or running):
+            return True
+        buttons = QMessageBox.StandardButton
+        at_risk = "The results are not saved" if self.state.unsaved else "A job is still running"
+        answer = QMessageBox.warning(
+            self.window, "Unsaved work", f"{at_risk}. Discard, or cancel and use Save first?",
+            buttons.Discard | buttons.Cancel, buttons.Cancel,
+        )  # fmt: skip
+        return bool(answer == buttons.Discard)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() != QEvent.Type.Close:
+            return False
+        # A script's viewer.close() empties the layers first, and is not questioned.
+        if (event.spontaneous() or len(self.viewer.layers)) and not self.may_discard():
+            event.ignore()
+            return True
+        return False
+
+    def close(self) -> None:
+        self.jobs.close()
+        _sessions.pop(id(self.viewer), None)
+
+
+def _dock_of(widget: QWidget) -> QDockWidget:
+    while not isinstance(widget, QDockWidget):
+        widget = widget.parentWidget()
+    return widget
+
+
+def session_of(viewer: Viewer) -> Session:
+    viewer = getattr(viewer, "__wrapped__", viewer)  # napari hands docks a proxy
+    if id(viewer) not in _sessions:
+        _sessions[id(viewer)] = Session(viewer)
+    return _sessions[id(viewer)]

@@ -1,0 +1,1 @@
+"""One dock per file, and the parts they share."""

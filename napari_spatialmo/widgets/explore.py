@@ -1,0 +1,97 @@
+"""The Explore dock: what is painted, and how."""
+
+from napari import Viewer
+from qtpy.QtCore import Qt
+from qtpy.QtWidgets import QCheckBox, QLabel, QSlider
+
+from napari_spatialmo.paint.items import Item, Latent
+from napari_spatialmo.widgets.job_bar import JobBar
+from napari_spatialmo.widgets.legend import Legend
+from napari_spatialmo.widgets.parts import Choice, Dock, button, text
+from napari_spatialmo.widgets.search_box import SearchBox
+from spatialmo.result import domain_table
+from spatialmo.section import run_keys
+
+_OWNER = "explore"
+_PLACES = {"replace": "on its own", "beside": "side by side", "blend": "blended in"}
+_VALUES = {"raw": "as read", "normalised": "normalised", "denoised": "denoised"}
+
+
+class ExploreDock(Dock):
+    def __init__(self, napari_viewer: Viewer) -> None:
+        super().__init__(napari_viewer)
+        state = self.state
+        self.search = SearchBox("Find a gene, peak, protein, dimension…", self._find)
+        self.search.found.connect(self._paint)
+        self.place = Choice(_PLACES)
+        self.place.setToolTip("Where the next thing that you find goes")
+        self.values = Choice(_VALUES, lambda values: state.change(values=values))
+        self.runs = Choice({}, state.choose_run)
+        self.domains = button("Domains", lambda: state.choose_run(str(state.run)))
+        self.overview = button(
+            "Latent RGB", self._overview, "Blend the first three latent dimensions"
+        )
+        self.export = button("Export…", self._export, "Each spot's domain, as CSV")
+        self.outlines = QCheckBox("Outlines")
+        self.outlines.clicked.connect(lambda on: state.change(outlines=on))
+        self.opacity = QSlider(Qt.Orientation.Horizontal, maximum=100)
+        self.opacity.valueChanged.connect(self._set_opacity)
+        self.legend, self.job_bar, self.selected = Legend(state), JobBar(self.jobs, _OWNER), text()
+        self.clear = button("Clear selection", lambda: state.select(None))
+
+        self.add(self.search)
+        self.add(QLabel("Paint"), self.place, self.values)
+        self.add(self.job_bar)
+        self._run_rows = (
+            self.add(QLabel("Run"), self.runs),
+            self.add(self.domains, self.overview, self.export),
+        )
+        self.add(self.legend, stretch=100)
+        self.add(self.outlines, QLabel("  Opacity"), self.opacity)
+        self.add(self.selected)
+        self.add(self.clear, button("Fit to window", self.session.canvas.fit))
+        self.column.addStretch(1)
+
+    def refresh(self) -> None:
+        state = self.state
+        self.widget().setEnabled(state.section is not None)
+        for widget in self._run_rows:
+            widget.setVisible(state.run is not None)
+        self.legend.refresh()
+        self.values.offer({v: t for v, t in _VALUES.items() if state.run or v != "denoised"})
+        self.values.show_value(state.view.values)
+        self.outlines.setChecked(state.view.outlines)
+        self.outlines.setEnabled(state.legend_column is not None)
+        self.opacity.setValue(round(100 * state.view.opacity))
+        self.clear.setEnabled(state.selection is not None)
+        if state.selection is None:
+            self.selected.setText("Shift-drag on the tissue to select spots.")
+        else:
+            self.selected.setText(f"{state.selection.sum():,} spots are selected.")
+        if state.section is not None:
+            self.runs.offer({key: key for key in run_keys(state.data.mdata)})
+            self.runs.show_value(state.run)
+
+    def _find(self, query: str) -> list[Item]:
+        return self.state.data.search.find(query, self.state.data.other_items())
+
+    def _paint(self, item: Item | None) -> None:
+        self.job_bar.say("" if item else f"Nothing here is called '{self.search.text()}'.")
+        if item is not None:
+            actions = {"beside": self.state.add_panel, "blend": self.state.blend_in}
+            actions.get(self.place.currentData(), self.state.paint)(item)
+
+    def _overview(self) -> None:
+        key = str(self.state.run)
+        count = min(3, self.state.data.mdata.obsm[f"X_{key}"].shape[1])
+        blend = tuple(Latent(key, number + 1) for number in range(count))
+        self.state.change(panels=(blend,), focus=None, link=None)
+
+    def _set_opacity(self, percent: int) -> None:
+        if percent != round(100 * self.state.view.opacity):
+            self.state.change(opacity=percent / 100)
+
+    def _export(self) -> None:
+        self.export_table(
+            _OWNER, "domains.csv", domain_table(self.state.data.mdata, str(self.state.run))
+        )

@@ -1,0 +1,75 @@
+"""A magicgui form made from a parameter dataclass."""
+
+from pathlib import Path
+from typing import Any
+
+from magicgui import widgets
+from qtpy.QtWidgets import QFormLayout, QSizePolicy, QWidget
+
+from spatialmo.params import MethodParams, Option
+
+
+def _field(rule: Option, optional: bool) -> Any:
+    if rule.choices:
+        return widgets.ComboBox(choices=rule.choices, nullable=optional)
+    if rule.kind is bool:
+        return widgets.CheckBox(text="")
+    if rule.kind is Path:
+        return widgets.FileEdit(nullable=True)
+    assert rule.limits is not None
+    low, high = rule.limits
+    if rule.kind is float:
+        number = widgets.FloatSpinBox(max=high)
+        number.native.setDecimals(6 if 0 < low < 0.01 else 2)
+        number.min = low
+        return number
+    field = widgets.SpinBox(min=int(low) - optional, max=int(high))
+    if optional:
+        field.native.setSpecialValueText("automatic")
+    return field
+
+
+class ParamsForm(QWidget):
+    """Choosing a preset fills in its values, so the form always shows what will run."""
+
+    def __init__(self, params: type[MethodParams], skip: set[str]) -> None:
+        super().__init__()
+        self._params, self.fields = params, {}
+        layout = QFormLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setVerticalSpacing(3)
+        options = params.options()
+        for name in sorted(options, key=lambda name: name not in ("modality", "preset")):
+            if name in skip:
+                continue
+            rule = options[name]
+            field = self.fields[name] = _field(rule, getattr(params, name) is None)
+            field.native.setToolTip(rule.help)
+            field.native.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+            field.native.setMinimumWidth(100)
+            if rule.kind is Path:
+                field.choose_btn.text = "…"
+            layout.addRow(rule.label, field.native)
+        self._fill(vars(params()))
+        self.fields["preset"].changed.connect(self._apply_preset)
+
+    def _fill(self, values: dict[str, Any]) -> None:
+        for name, field in self.fields.items():
+            if name in values:
+                unset = values[name] is None and isinstance(field, widgets.SpinBox)
+                field.value = field.min if unset else values[name]
+
+    def _apply_preset(self, preset: str) -> None:
+        settings = vars(self._params.create(preset=preset))
+        self._fill({name: settings[name] for name in self._params.PAPER})
+
+    def values(self) -> dict[str, Any]:
+        return {
+            name: None if _is_unset(field) else field.value for name, field in self.fields.items()
+        }
+
+
+def _is_unset(field: Any) -> bool:
+    if isinstance(field, widgets.SpinBox):
+        return bool(field.native.specialValueText()) and field.value == field.min
+    return False

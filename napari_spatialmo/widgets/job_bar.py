@@ -1,0 +1,77 @@
+"""Progress, Cancel and the outcome of one dock's jobs."""
+
+import time
+
+from qtpy.QtCore import QTimer
+from qtpy.QtWidgets import QMessageBox, QProgressBar, QVBoxLayout, QWidget
+
+from napari_spatialmo.jobs import Job, Jobs
+from napari_spatialmo.widgets.parts import button, row, text
+from spatialmo.jobs.worker import Cancelled
+from spatialmo.progress import Progress
+
+
+class JobBar(QWidget):
+    def __init__(self, jobs: Jobs, owner: str) -> None:
+        super().__init__()
+        self._jobs, self._owner, self._details = jobs, owner, ""
+        self._latest = Progress("", 0)
+        self._begun, self._end = 0.0, 0.0
+        self.message, self.bar = text(), QProgressBar()
+        self.cancel = button("Cancel", jobs.cancel)
+        self.details = button("Details…", self._show_details)
+        self._running = row(self.bar, self.cancel)
+        self._running.layout().setStretch(1, 0)
+        self._clock = QTimer(self, interval=500)
+        self._clock.timeout.connect(self._show_progress)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        for widget in (self._running, self.message, self.details):
+            layout.addWidget(widget)
+            widget.hide()
+        jobs.progressed.connect(self._progressed)
+        jobs.ended.connect(self._ended)
+
+    def say(self, message: str, problem: bool = False) -> None:
+        self.message.setText(message)
+        self.message.setStyleSheet("border-left: 3px solid #E8692D; padding-left: 4px" * problem)
+        self.message.setVisible(bool(message))
+        self.details.hide()
+
+    def _progressed(self, job: Job, progress: Progress) -> None:
+        if job.owner != self._owner or job is not self._jobs.current:
+            return
+        now = time.monotonic()
+        if progress.fraction == 0:  # time spent waiting for the process says nothing of the pace
+            self._begun = now
+        else:
+            self._end = self._begun + (now - self._begun) / progress.fraction
+        self._latest = progress
+        self._running.show()
+        self._clock.start()
+        self._show_progress()
+
+    def _show_progress(self) -> None:
+        fraction, left = self._latest.fraction, max(1, self._end - time.monotonic())
+        self.bar.setRange(0, 100 if fraction else 0)
+        self.bar.setValue(round(100 * fraction))
+        amount = f"{left:.0f} s" if left < 90 else f"{left / 60:.0f} min"
+        self.say(self._latest.stage + (f", about {amount} left" if fraction >= 0.1 else "…"))
+
+    def _ended(self, job: Job, error: Exception | None) -> None:
+        if job.owner != self._owner:
+            return
+        if (current := self._jobs.current) is None or current.owner != self._owner:
+            self._clock.stop()
+            self._running.hide()
+        if isinstance(error, Cancelled):
+            self.say("Cancelled.")
+        else:
+            self.say(job.outcome if error is None else str(error), problem=error is not None)
+        self._details = getattr(error, "details", "")
+        self.details.setVisible(bool(self._details))
+
+    def _show_details(self) -> None:
+        box = QMessageBox(QMessageBox.Icon.Information, "Details", "For a bug report:", parent=self)
+        box.setDetailedText(self._details)
+        box.open()

@@ -1,0 +1,296 @@
+"""The tabs of the Modules dock."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from qtpy.QtWidgets import QLabel, QSpinBox, QVBoxLayout, QWidget
+from superqt.utils import signals_blocked
+
+from napari_spatialmo.paint.items import Feature, Group, Item, Latent
+from napari_spatialmo.widgets.parts import Choice, Dock, button, row, text
+from napari_spatialmo.widgets.plots import HeatMap
+from napari_spatialmo.widgets.search_box import SearchBox
+from napari_spatialmo.widgets.table import FrameModel, Table
+from spatialmo.explain import partner_genes, resemblances
+from spatialmo.section import FEATURE_NOUNS, MODALITIES
+
+OWNER = "modules"
+
+
+class Page(QWidget):
+    """A tab of the dock. `load` runs once for each run, when the tab is first seen."""
+
+    def __init__(self, dock: Dock) -> None:
+        super().__init__()
+        self.dock, self.state = dock, dock.state
+        self.loaded: object = None
+
+    @property
+    def key(self) -> str:
+        return str(self.state.run)
+
+    @property
+    def run(self) -> dict[str, Any]:
+        return self.state.data.mdata.uns[self.key]
+
+    def load(self) -> None:
+        raise NotImplementedError
+
+    def fill(self, *widgets: QWidget) -> None:
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(2, 4, 2, 2)
+        layout.setSpacing(3)
+        for widget in widgets:
+            layout.addWidget(widget, isinstance(widget, Table | HeatMap))
+
+    def feature_table(self, headings: dict[str, str], *widths: int) -> Table:
+        """A table whose rows paint their feature."""
+        table = Table(
+            FrameModel({"feature": "Name", "modality": "Layer"} | headings), (140, 62, *widths)
+        )
+
+        def paint(position: int) -> None:
+            chosen = table.source.frame.iloc[position]
+            self.state.paint(*self.beside(), Feature(chosen["modality"], chosen["feature"]))
+
+        table.chosen.connect(paint)
+        return table
+
+    def beside(self) -> list[Item]:
+        """What stays on the canvas beside a clicked feature."""
+        return []
+
+    def exporter(self, title: str, name: str, table: Callable[[], pd.DataFrame]) -> QWidget:
+        return button(title, lambda: self.dock.export_table(OWNER, f"{name}.csv", table()))
+
+
+class PairsPage(Page):
+    def __init__(self, dock: Dock) -> None:
+        super().__init__(dock)
+        self.modality = Choice({}, lambda _: self._show_matches())
+        self.costs = HeatMap()
+        self.costs.setToolTip("Bright is a low cost, so a good match; dots are the matched pairs")
+        self.costs.clicked.connect(lambda i, j: self._show_pair(i + 1, j + 1))
+        headings = {
+            "pair": "Pair",
+            "correlation": "Alike",
+            "jaccard": "Overlap",
+            "cost": "Cost",
+            "joined": "Joined",
+        }
+        self.pairs = Table(FrameModel(headings), (62, 54, 66, 50, 54))
+        self.pairs.chosen.connect(self._pair_chosen)
+        self.members = self.feature_table({"group": "Group"})
+        self.fill(
+            self.modality, self.costs, self.pairs, self.members,
+            row(
+                self.exporter("Export pairs…", "matches", lambda: self.run["matches"]),
+                self.exporter("Export members…", "members", lambda: self.run["members"]),
+            ),
+        )  # fmt: skip
+
+    @property
+    def anchor(self) -> str:
+        return str(self.run["members"]["modality"].iloc[0])
+
+    def load(self) -> None:
+        others = self.run["matches"]["modality"].unique()
+        self.modality.offer({m: f"{MODALITIES[self.anchor]} with {MODALITIES[m]}" for m in others})
+        self.modality.setVisible(len(others) > 1)
+        self._show_matches()
+
+    def _show_matches(self) -> None:
+        other, matches = self.modality.currentData(), self.run["matches"]
+        matches = matches[matches["modality"] == other]
+        costs = matches.pivot(index="anchor", columns="partner", values="cost")
+        self.costs.show_matrix(
+            1 - costs.to_numpy(), costs.index.astype(str), costs.columns.astype(str), (0, 1)
+        )
+        self.costs.setLabels(
+            left=f"{FEATURE_NOUNS[self.anchor]} group", bottom=f"{FEATURE_NOUNS[other]} group"
+        )
+        matched = matches[matches["matched"]].sort_values("correlation", ascending=False)
+        self.costs.marks.setData(
+            matched["partner"].to_numpy() - 0.5, matched["anchor"].to_numpy() - 0.5
+        )
+        names = matched["anchor"].astype(str) + " – " + matched["partner"].astype(str)
+        self.pairs.source.show(matched.assign(pair=names))
+        self.members.source.show(self.run["members"][:0])
+
+    def _pair_chosen(self, position: int) -> None:
+        self._show_pair(*self.pairs.source.frame[["anchor", "partner"]].iloc[position])
+
+    def _show_pair(self, anchor: int, partner: int) -> None:
+        groups = (
+            Group(self.key, self.anchor, anchor),
+            Group(self.key, self.modality.currentData(), partner),
+        )
+        members, pairs = self.run["members"], self.pairs.source.frame
+        parts = [
+            members[(members["modality"] == g.modality) & (members["group"] == g.number)]
+            for g in groups
+        ]
+        self.members.source.show(pd.concat(sorted(parts, key=len)))
+        listed = np.flatnonzero((pairs["anchor"] == anchor) & (pairs["partner"] == partner))
+        self.pairs.mark(listed[0] if len(listed) else None)
+        self.state.paint(*groups)
+
+
+class PartnersPage(Page):
+    def __init__(self, dock: Dock) -> None:
+        super().__init__(dock)
+        self.search = SearchBox("Find a protein, peak or metabolite", self._find)
+        self.search.found.connect(self._look_up)
+        self.answer, self.similarity = text(), HeatMap()
+        self.similarity.setToolTip("Spearman correlation, from 0 (dark) to 1 (bright)")
+        self.genes = self.feature_table({"correlation": "Correlation"})
+        self.similarity.clicked.connect(lambda i, _: self.genes.chosen.emit(i))
+        self._matrix = pd.DataFrame()
+        self._asked: list[Item] = []
+        export = self.exporter(
+            "Export…",
+            "partners",
+            lambda: self._matrix.reset_index(names="feature", allow_duplicates=True),
+        )
+        self.fill(self.search, self.answer, self.genes, self.similarity, export)
+
+    def load(self) -> None:
+        self.answer.setText("Find a feature to see the genes matched to it.")
+        self._matrix = pd.DataFrame()
+        self.genes.source.show(self.genes.source.frame[:0])
+        self.similarity.image.clear()
+
+    def beside(self) -> list[Item]:
+        return self._asked
+
+    def _find(self, query: str) -> list[Item]:
+        found = [
+            item for item in self.state.data.search.find(query, []) if isinstance(item, Feature)
+        ]
+        return [*sorted(found, key=lambda feature: feature.modality == "rna")]
+
+    def _look_up(self, feature: Feature | None) -> None:
+        if feature is None:
+            self.answer.setText(f"Nothing here is called '{self.search.text()}'.")
+            return
+        key, run, features = self.key, self.run, self.state.data.features
+        anchor = str(run["members"]["modality"].iloc[0])
+
+        def show(found: tuple[int, pd.DataFrame]) -> None:
+            group, self._matrix = Group(key, anchor, found[0]), found[1]
+            names, self._asked = self._matrix.index, [feature]
+            self.answer.setText(
+                f"{feature.name} goes with {group.title.lower()}. Its closest members:"
+            )
+            layers = [feature.modality] + [anchor] * (len(names) - 1)
+            table = {
+                "feature": names,
+                "modality": layers,
+                "correlation": self._matrix.to_numpy()[0],
+            }
+            self.genes.source.show(pd.DataFrame(table))
+            numbers = [str(number) for number in range(len(names))]
+            rows = [f"{name[:12]} {number}" for name, number in zip(names, numbers, strict=True)]
+            self.similarity.show_matrix(self._matrix.to_numpy(), rows, numbers, (0, 1))
+            self.state.paint(feature, group)
+
+        self.dock.jobs.start(
+            OWNER,
+            "Comparing",
+            lambda _: partner_genes(run, features, feature.modality, feature.name),
+            show,
+        )
+
+
+class NumberedPage(Page):
+    """A page that steps through latent dimensions or factors."""
+
+    factor = False
+
+    def __init__(self, dock: Dock) -> None:
+        super().__init__(dock)
+        self.number = QSpinBox(minimum=1)
+        self.number.valueChanged.connect(self._paint)
+        self.chooser = row(
+            QLabel("Factor" if self.factor else "Dimension"),
+            self.number,
+            button("Paint", self._paint),
+        )
+
+    def beside(self) -> list[Item]:
+        return [Latent(self.key, self.number.value(), self.factor)]
+
+    def count_to(self, count: int) -> None:
+        with signals_blocked(self.number):
+            self.number.setMaximum(count)
+        self.show_number()
+
+    def show_number(self) -> None:
+        raise NotImplementedError
+
+    def _paint(self) -> None:
+        self.show_number()
+        self.state.paint(*self.beside())
+
+
+class DimensionsPage(NumberedPage):
+    def __init__(self, dock: Dock) -> None:
+        super().__init__(dock)
+        self.features = self.feature_table({"correlation": "Correlation"})
+        self._table = pd.DataFrame(columns=["dimension"])
+        export = self.exporter("Export…", "latent_features", lambda: self._table)
+        self.fill(self.chooser, text("The features that it resembles most:"), self.features, export)
+
+    def load(self) -> None:
+        mdata, features = self.state.data.mdata, self.state.data.features
+        embedding, kept = (
+            mdata.obsm[f"X_{self.key}"],
+            mdata.obs[f"{self.key}_domain"].notna().to_numpy(),
+        )
+        self._table = self._table[:0]
+        self.count_to(embedding.shape[1])
+
+        def show(table: pd.DataFrame) -> None:
+            self._table = table
+            self.show_number()
+
+        self.dock.jobs.start(
+            OWNER, "Comparing", lambda _: resemblances(embedding, kept, features), show
+        )
+
+    def show_number(self) -> None:
+        self.features.source.show(self._table[self._table["dimension"] == self.number.value()])
+
+
+class FactorsPage(NumberedPage):
+    factor = True
+
+    def __init__(self, dock: Dock) -> None:
+        super().__init__(dock)
+        self.explained, self.loadings = text(), self.feature_table({"loading": "Loading"})
+        self.fill(
+            self.chooser, self.explained, self.loadings,
+            row(
+                self.exporter("Export loadings…", "loadings", lambda: self.run["loadings"]),
+                self.exporter("Export variance…", "factors", lambda: self.run["factors"]),
+            ),
+        )  # fmt: skip
+
+    def load(self) -> None:
+        self.count_to(int(self.run["factors"]["factor"].max()))
+
+    def show_number(self) -> None:
+        shares, loadings = (
+            t[t["factor"] == self.number.value()]
+            for t in (self.run["factors"], self.run["loadings"])
+        )
+        parts = (
+            f"{s.variance_explained:.1%} in its {FEATURE_NOUNS[s.modality]}s"
+            for s in shares.itertuples()
+        )
+        self.explained.setText(
+            f"Of module {shares['module'].iat[0]}. Variance explained: {', '.join(parts)}."
+        )
+        self.loadings.source.show(loadings.sort_values("loading", key=np.abs, ascending=False))

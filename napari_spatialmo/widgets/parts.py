@@ -1,0 +1,144 @@
+"""Small pieces that every dock uses."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+import pandas as pd
+from napari import Viewer
+from qtpy.QtCore import Qt
+from qtpy.QtGui import QShowEvent
+from qtpy.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDockWidget,
+    QFileDialog,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
+
+from napari_spatialmo.session import session_of
+
+
+class Dock(QScrollArea):
+    """A dock scrolls rather than grows, and does no work while it is out of sight."""
+
+    def __init__(self, napari_viewer: Viewer) -> None:
+        super().__init__()
+        self.session = session = session_of(napari_viewer)
+        self.state, self.jobs, self.do = session.state, session.jobs, session.actions
+        self.setWidget(QWidget())
+        self.setWidgetResizable(True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setMinimumWidth(280)
+        self.column = QVBoxLayout(self.widget())
+        self.column.setContentsMargins(6, 4, 6, 4)
+        self.column.setSpacing(5)
+        self.state.view_changed.connect(self.refresh_if_seen)
+        # A deleted dock's Python half can outlive it, and must hear nothing more.
+        slot, signal = self.refresh_if_seen, self.state.view_changed
+        self.destroyed.connect(lambda: signal.disconnect(slot))
+
+    def refresh(self) -> None:
+        """Bring the dock in line with the state."""
+
+    def refresh_if_seen(self) -> None:
+        if not self.visibleRegion().isEmpty():
+            self.refresh()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.session.attach(self)
+        if isinstance(dock := self.parentWidget(), QDockWidget) and not self.property("watching"):
+            self.setProperty("watching", True)
+            dock.visibilityChanged.connect(self._came_to_front)
+        self.refresh()
+
+    def _came_to_front(self, visible: bool) -> None:
+        if visible:
+            self.refresh()
+
+    def add(self, *widgets: QWidget, stretch: int = 0) -> QWidget:
+        """Add one widget, or several in a row."""
+        added = widgets[0] if len(widgets) == 1 else row(*widgets)
+        self.column.addWidget(added, stretch)
+        return added
+
+    def export_table(self, owner: str, name: str, table: pd.DataFrame) -> None:
+        if path := self.ask_save_path(name, "Table (*.csv)"):
+            self.do.write(owner, path, "spatialmo.io.tables:write_table", table, path)
+
+    def ask_save_path(self, name: str, kinds: str) -> Path | None:
+        dialog = QFileDialog(self, "Save as", name, kinds)
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix(Path(name).suffix)
+        dialog.filterSelected.connect(
+            lambda kind: dialog.setDefaultSuffix(kind.rpartition("*")[2].rstrip(")"))
+        )
+        return Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+
+
+def row(*widgets: QWidget) -> QWidget:
+    holder = QWidget()
+    layout = QHBoxLayout(holder)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(4)
+    for widget in widgets:
+        layout.addWidget(widget, 0 if isinstance(widget, QLabel | QCheckBox) else 1)
+    return holder
+
+
+def stack(*widgets: QWidget) -> QWidget:
+    holder = QWidget()
+    layout = QVBoxLayout(holder)
+    layout.setContentsMargins(0, 2, 0, 0)
+    layout.setSpacing(5)
+    for widget in widgets:
+        layout.addWidget(widget)
+    return holder
+
+
+def text(content: str = "") -> QLabel:
+    """A wrapping label that never reads its text as markup."""
+    label = QLabel(content, wordWrap=True)
+    label.setTextFormat(Qt.TextFormat.PlainText)
+    label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    label.setMinimumWidth(1)
+    return label
+
+
+def button(title: str, action: Callable[[], object], tip: str = "") -> QPushButton:
+    made = QPushButton(title, toolTip=tip)
+    made.clicked.connect(lambda: action())
+    return made
+
+
+class Choice(QComboBox):
+    """Values under plain titles. `action` hears the user's choices only."""
+
+    def __init__(
+        self, titles: Mapping[str, str], action: Callable[[str], object] | None = None
+    ) -> None:
+        super().__init__()
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setMinimumWidth(60)
+        self.offer(titles)
+        if action is not None:
+            self.activated.connect(lambda _: action(self.currentData()))
+
+    def offer(self, titles: Mapping[str, str]) -> None:
+        if [(self.itemData(i), self.itemText(i)) for i in range(self.count())] != list(
+            titles.items()
+        ):
+            self.clear()
+            for value, title in titles.items():
+                self.addItem(title, value)
+
+    def show_value(self, value: str | None) -> None:
+        self.setCurrentIndex(self.findData(value))

@@ -1,0 +1,171 @@
+"""The Train dock: method, number of domains, Run."""
+
+import pandas as pd
+from napari import Viewer
+from qtpy.QtCore import QTimer
+from qtpy.QtWidgets import QFileDialog, QLabel, QSpinBox
+from superqt import QCollapsible
+
+from napari_spatialmo.actions import TRAIN
+from napari_spatialmo.jobs import Job
+from napari_spatialmo.widgets.form import ParamsForm
+from napari_spatialmo.widgets.job_bar import JobBar
+from napari_spatialmo.widgets.parts import Choice, Dock, button, stack, text
+from napari_spatialmo.widgets.plots import Plot
+from napari_spatialmo.widgets.prior_editor import PriorEditor
+from spatialmo.describe import run_summary
+from spatialmo.genome.builds import DOWNLOADABLE, NO_GENOME, SHIPPED
+from spatialmo.links.params import LinkParams
+from spatialmo.methods import METHODS
+from spatialmo.params import DomainParams, MethodParams
+from spatialmo.progress import Progress
+from spatialmo.section import notes
+
+_GTF = "gtf"
+_GENOMES = (
+    {"": "Detect from the peaks"}
+    | {name: name for name in SHIPPED}
+    | {name: f"{name} (download)" for name in DOWNLOADABLE}
+    | {_GTF: "GTF file…", NO_GENOME: "None: no peak links"}
+)
+
+
+class TrainDock(Dock):
+    def __init__(self, napari_viewer: Viewer) -> None:
+        super().__init__(napari_viewer)
+        self.method = Choice({n: m.title for n, m in METHODS.items()}, lambda _: self.refresh())
+        self.domains = QSpinBox(minimum=1, maximum=100, specialValueText="suggest for me")
+        self.genome = Choice(_GENOMES, self._genome_chosen)
+        self.run = button("Run", self._run)
+        self.recluster = button(
+            "Recluster", self._recluster, "Apply another number of domains without training again"
+        )
+        self.job_bar, self.device, self.summary = JobBar(self.jobs, TRAIN), text(), text()
+        self.plot = Plot()
+        self.plot.setFixedHeight(90)
+        self.plot.getAxis("left").setLabel("loss")
+        self.plot.hide()
+        self.curve = self.plot.plot(pen={"color": "#3D95D6", "width": 2})
+        self.edit_pairs = button("Edit the pairs that may be linked…", self._edit_pairs)
+        self.expert = QCollapsible("Expert options")
+        self.expert.layout().setContentsMargins(0, 0, 0, 0)
+        self._expert_content = stack(self.edit_pairs)
+        self.expert.addWidget(self._expert_content)
+        self.expert.toggled.connect(self._show_form)
+        self.forms: dict[str, ParamsForm] = {}
+        self.pairs: pd.DataFrame | None = None
+        self._losses: list[float] = []
+        self._shown: object = None
+
+        self.add(_label("Method"), self.method)
+        self.add(_label("Domains"), self.domains)
+        self._genome_row = self.add(_label("Genome"), self.genome)
+        self.add(self.run, self.recluster)
+        for widget in (self.job_bar, self.summary, self.plot, self.device, self.expert):
+            self.add(widget)
+        self.column.addStretch()
+        self.jobs.progressed.connect(self._progressed)
+        self.jobs.ended.connect(self.refresh)
+        self.jobs.device_found.connect(self.refresh)
+        self.jobs.method_wanted.connect(self._run_method)
+        QTimer.singleShot(300, self.jobs.warm_up)
+
+    def refresh(self) -> None:
+        state, idle = self.state, self.jobs.current is None
+        if state.section is not self._shown:
+            self._shown, self.pairs = state.section, None
+            self.plot.hide()
+            self.job_bar.say("")
+        links = issubclass(METHODS[self.method.currentData()].params, LinkParams)
+        self._genome_row.setVisible(links and bool(state.section) and "atac" in state.data.features)
+        self.edit_pairs.setVisible(links)
+        self.edit_pairs.setEnabled(idle and state.section is not None)
+        self.run.setEnabled(idle and state.section is not None)
+        self.recluster.setEnabled(idle and state.run is not None)
+        self.device.setText(f"Runs on: {self.jobs.device or 'checking…'}")
+        lines = ["Your edited pairs will be used."] * (self.pairs is not None and links)
+        if state.run and idle:
+            lines += [
+                run_summary(state.data.mdata, state.run),
+                *notes(state.data.mdata.uns[state.run]),
+            ]
+        self.summary.setText("\n".join(lines))
+        self.summary.setVisible(bool(lines))
+        self._show_form()
+
+    def form(self) -> ParamsForm:
+        """Made on first use, since most people never unfold it."""
+        method = self.method.currentData()
+        if method not in self.forms:
+            self.forms[method] = ParamsForm(METHODS[method].params, skip={"n_domains", "genome"})
+            self._expert_content.layout().addWidget(self.forms[method])
+        return self.forms[method]
+
+    def _show_form(self) -> None:
+        if self.expert.isExpanded():
+            current = self.form()
+            for form in self.forms.values():
+                form.setVisible(form is current)
+            self.expert.content().setMaximumHeight(5000)
+
+    def _params(self) -> MethodParams:
+        method = self.method.currentData()
+        chosen = self.forms[method].values() if method in self.forms else {}
+        chosen["n_domains"] = self.domains.value() if self.domains.value() > 1 else None
+        if issubclass(METHODS[method].params, LinkParams):
+            chosen["genome"] = self.genome.currentData() or None
+            if self.pairs is not None:
+                chosen["prior"] = self.pairs
+        return METHODS[method].params.create(**chosen)
+
+    def _run(self) -> None:
+        self._losses.clear()
+        self.plot.hide()
+        self.do.train(self.method.currentData(), self._params())
+        self.refresh()
+
+    def _run_method(self, method: str) -> None:
+        self.method.show_value(method)
+        self._run()
+
+    def _recluster(self) -> None:
+        self.do.recluster(DomainParams.recall(vars(self._params())))
+        self.refresh()
+
+    def _progressed(self, job: Job, progress: Progress) -> None:
+        if job.owner == TRAIN and progress.loss is not None:
+            self._losses.append(progress.loss)
+            self.curve.setData(self._losses)
+            self.plot.show()
+
+    def _genome_chosen(self, genome: str) -> None:
+        if genome == _GTF:
+            path, _ = QFileDialog.getOpenFileName(self, "Genes", "", "GTF (*.gtf *.gtf.gz)")
+            self.genome.offer(_GENOMES | ({path: path.rpartition("/")[2]} if path else {}))
+            self.genome.show_value(path)
+
+    def _edit_pairs(self) -> None:
+        if self.pairs is not None:
+            self._open_editor(self.pairs)
+            return
+        mdata, params = self.state.data.mdata, self._params()
+        self.jobs.start(
+            TRAIN,
+            "Listing the pairs",
+            lambda remote: remote("spatialmo.links.candidates:prior_table", mdata, params),
+            self._open_editor,
+        )
+
+    def _open_editor(self, pairs: pd.DataFrame) -> None:
+        editor = self.editor = PriorEditor(pairs, self)
+
+        def keep() -> None:
+            self.pairs = editor.model.frame
+            self.refresh()
+
+        editor.accepted.connect(keep)
+        editor.open()
+
+
+def _label(title: str) -> QLabel:
+    return QLabel(title, minimumWidth=62)

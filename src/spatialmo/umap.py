@@ -1,0 +1,28 @@
+"""A two-dimensional picture of an embedding."""
+
+import numpy as np
+
+from spatialmo.progress import Progress, Report, silent
+
+_LAID_OUT = 15_000  # further spots are placed among their nearest
+
+
+def umap(embedding: np.ndarray, kept: np.ndarray, report: Report = silent) -> np.ndarray:
+    """Spots × 2, with NaN for the spots that a run left out."""
+    import scanpy as sc
+    from anndata import AnnData
+    from sklearn.neighbors import KNeighborsRegressor
+
+    report(Progress("Finding similar spots", 0.05))
+    spots = np.random.default_rng(0).permutation(np.flatnonzero(kept))
+    chosen, others = spots[:_LAID_OUT], spots[_LAID_OUT:]
+    points = AnnData(embedding[chosen])
+    sc.pp.neighbors(points, use_rep="X", transformer="sklearn")
+    report(Progress("Laying out the UMAP", 0.6))
+    sc.tl.umap(points, maxiter=200)
+    layout = np.full((len(kept), 2), np.nan, np.float32)
+    layout[chosen] = points.obsm["X_umap"]
+    if len(others):
+        placer = KNeighborsRegressor(3, weights="distance").fit(embedding[chosen], layout[chosen])
+        layout[others] = placer.predict(embedding[others])
+    return layout
