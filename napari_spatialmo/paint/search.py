@@ -36,7 +36,9 @@ class Search:
             return list(others)[:_MOST]
         words = query.split()
         found: list[Item] = [*self._matching(f"\t{query}|"), *self._matching(f"|{query}|")]
-        found += [item for item in others if all(word in item.title.lower() for word in words)]
+        for item in others:
+            spelling = f"{item.title} {getattr(item, 'name', '')}".lower()
+            found += [item] * all(word in spelling for word in words)
         for pattern in (f"\t{query}", f"|{query}", query):
             found += self._matching(pattern)
         return list(dict.fromkeys(found))[:_MOST]

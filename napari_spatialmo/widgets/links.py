@@ -69,6 +69,7 @@ class LinksDock(Dock):
             "Active in": self.domain,
         }
         filters.addWidget(stack(*(row(QLabel(t, minimumWidth=130), w) for t, w in rows.items())))
+        self.export = button("Export…", self._export, "The links listed here, as CSV or BEDPE")
         self._body = stack(
             row(QLabel("Arcs"), self.arcs),
             row(QLabel("Width"), self.arc_width),
@@ -82,7 +83,7 @@ class LinksDock(Dock):
                     self._ask_evidence,
                     "A BED file of eQTLs or enhancers, or BEDPE loops",
                 ),
-                button("Export…", self._export, "The links listed here, as CSV or BEDPE"),
+                self.export,
             ),
         )
         self._body.layout().setStretchFactor(self.table, 1)

@@ -1,6 +1,8 @@
 """What each command does."""
 
 import json
+import os
+import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -107,6 +109,14 @@ def _which_run(mdata: MuData, arguments: Namespace, holding: str = "params") -> 
 
 
 def view(arguments: Namespace) -> None:
+    if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"} & {
+        *os.environ
+    }:
+        raise SpatialmoError("There is no screen to open a window on; use 'spatialmo run' here.")
+    try:
+        import qtpy  # noqa: F401
+    except ImportError as error:
+        raise SpatialmoError("The window needs Qt; install it with 'pip install PyQt6'.") from error
     from napari_spatialmo.app import launch
 
     launch(_sources(arguments), arguments.sample)

@@ -6,7 +6,7 @@ import pandas as pd
 from anndata import AnnData
 
 from spatialmo.errors import SpatialmoError
-from spatialmo.genome.antibodies import SPECIES_BUILD
+from spatialmo.genome.antibodies import SPECIES_BUILD, antibody_genes, antibody_names, guess_species
 from spatialmo.genome.genes import find_genes, load_genes
 from spatialmo.genome.peaks import parse_peaks
 from spatialmo.io.part import Contents, Part
@@ -19,7 +19,7 @@ _WORDS = {
     "metabolite": r"metab\w*|msi|maldi|desi|lipids?",
 }
 _TYPE_COLUMNS = ("feature_types", "feature_type", "modality")
-_LARGEST_PANEL = 400
+_LARGEST_PANEL, _FEWEST_GENES = 400, 100
 
 
 def _named(text: str) -> list[str]:
@@ -55,10 +55,14 @@ def _evident(part: Part) -> str | None:
         return "metabolite"
     if named := _named(part.name):
         return named[-1]
-    if part.adata.n_vars > _LARGEST_PANEL:
-        for build in SPECIES_BUILD.values():
-            if (find_genes(names, load_genes(build)) >= 0).mean() > 0.5:
-                return "rna"
+    species = guess_species(names)
+    if part.adata.n_vars <= _LARGEST_PANEL:  # antibodies are often named after their genes
+        targets = antibody_names(species)
+        usual = [any(gene in targets for gene in antibody_genes(name, species)) for name in names]
+        if sum(usual) > 0.6 * len(names):
+            return "protein"
+    if (find_genes(names, load_genes(SPECIES_BUILD[species])) >= 0).mean() > 0.5:
+        return "rna" if part.adata.n_vars > _FEWEST_GENES else None
     return None
 
 

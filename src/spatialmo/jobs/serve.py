@@ -31,7 +31,7 @@ def _answer(
     send = partial(wire.send, replies)
     try:
         call = resolve_name(function)
-        if "report" in inspect.signature(call).parameters:
+        if inspect.isfunction(call) and "report" in inspect.signature(call).parameters:
             options["report"] = lambda step: send("progress", step)
         result = call(*args, **options)
     except SpatialmoError as error:

@@ -34,10 +34,11 @@ def fit_with_mofapy2(views: list[sp.csr_matrix], count: int, seed: int) -> Facto
             data = [[view.toarray().astype(np.float64)] for view in views]
             model.set_data_matrix(data, likelihoods=["gaussian"] * len(views))
             model.set_model_options(factors=count, spikeslab_weights=False, ard_weights=True)
-            model.set_train_options(seed=seed + 1, quiet=True)  # it takes 0 for "no seed"
+            # It takes a seed of 0 to mean none.
+            model.set_train_options(seed=seed + 1, quiet=True, convergence_mode="medium")
             model.build()
             model.run()
-    except (SystemExit, AssertionError, ValueError) as error:
+    except (SystemExit, AssertionError, ValueError, IndexError) as error:
         # On bad input mofapy2 prints the reason and exits.
         printed_last = printed.getvalue().strip().rpartition("\n")[2]
         reason = printed_last if isinstance(error, SystemExit) else str(error)

@@ -54,7 +54,7 @@ def fit_all(
     count: int,
     seed: int,
     device: str,
-    rounds: int = 40,
+    rounds: int = 50,
     on_round: Callable[[float], None] = lambda done: None,
 ) -> list[Factors]:
     data = _Stack(modules, device)
