@@ -2,9 +2,10 @@
 
 from napari import Viewer
 from qtpy.QtCore import QEvent, QObject, Qt
+from qtpy.QtOpenGLWidgets import QOpenGLWidget
 from qtpy.QtWidgets import QDockWidget, QMainWindow, QMessageBox, QTabBar, QTabWidget, QWidget
 
-from napari_spatialmo.actions import Actions
+from napari_spatialmo.actions import TRAIN, Actions
 from napari_spatialmo.canvas.gestures import Gestures
 from napari_spatialmo.canvas.view import CanvasView
 from napari_spatialmo.jobs import Jobs
@@ -37,6 +38,14 @@ class Session(QObject):
             self.window = window
             window.installEventFilter(self)
             window.destroyed.connect(self.close)
+            self.viewer.layers.events.removing.connect(self._use_canvas_context)
+
+    def _use_canvas_context(self) -> None:
+        """napari 0.10 frees a removed layer in whichever OpenGL context is current. If that is
+        not the canvas's, and another layer is hidden, the next frame crashes the program."""
+        assert self.window is not None
+        if (canvas := self.window.findChild(QOpenGLWidget)) is not None:
+            canvas.makeCurrent()
 
     def show_dock(self, name: str) -> QWidget:
         """Open a dock if it is closed, and bring it to the front."""
@@ -76,11 +85,11 @@ class Session(QObject):
         self.window.resizeDocks([load, train], [280, 420], Qt.Orientation.Vertical)
 
     def may_discard(self) -> bool:
-        running = self.jobs.current is not None and self.jobs.current.owner != "open"
+        running = self.jobs.current is not None and self.jobs.current.owner == TRAIN
         if not (self.state.unsaved or running):
             return True
         buttons = QMessageBox.StandardButton
-        at_risk = "The results are not saved" if self.state.unsaved else "A job is still running"
+        at_risk = "The results are not saved" if self.state.unsaved else "A run is under way"
         answer = QMessageBox.warning(
             self.window, "Unsaved work", f"{at_risk}. Discard, or cancel and use Save first?",
             buttons.Discard | buttons.Cancel, buttons.Cancel,

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 from napari import Viewer
-from qtpy.QtCore import Qt
+from qtpy.QtCore import Qt, QTimer
 from qtpy.QtGui import QShowEvent
 from qtpy.QtWidgets import (
     QCheckBox,
@@ -40,6 +40,8 @@ class Dock(QScrollArea):
         self.column = QVBoxLayout(self.widget())
         self.column.setContentsMargins(6, 4, 6, 4)
         self.column.setSpacing(5)
+        self._soon = QTimer(self, singleShot=True, interval=0)  # once Qt has arranged the tabs
+        self._soon.timeout.connect(self.refresh_if_seen)
         self.state.view_changed.connect(self.refresh_if_seen)
         # A deleted dock's Python half can outlive it, and must hear nothing more.
         slot, signal = self.refresh_if_seen, self.state.view_changed
@@ -57,12 +59,8 @@ class Dock(QScrollArea):
         self.session.attach(self)
         if isinstance(dock := self.parentWidget(), QDockWidget) and not self.property("watching"):
             self.setProperty("watching", True)
-            dock.visibilityChanged.connect(self._came_to_front)
-        self.refresh()
-
-    def _came_to_front(self, visible: bool) -> None:
-        if visible:
-            self.refresh()
+            dock.visibilityChanged.connect(lambda: self._soon.start())
+        self._soon.start()
 
     def add(self, *widgets: QWidget, stretch: int = 0) -> QWidget:
         """Add one widget, or several in a row."""

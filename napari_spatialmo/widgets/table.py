@@ -103,6 +103,7 @@ class Table(QTableView):
         for column, width in enumerate(widths):
             self.setColumnWidth(column, width)
         self.selectionModel().selectionChanged.connect(self._selected)
+        model.modelReset.connect(self.scrollToTop)
 
     def _selected(self) -> None:
         selection = self.selectionModel().selection()

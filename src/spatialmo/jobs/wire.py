@@ -5,14 +5,32 @@ import sys
 from typing import IO, Any
 
 
+_MAPPINGS = ("obsm", "varm", "obsp", "varp", "layers", "uns")
+
+
 class _Pickler(pickle.Pickler):
     def reducer_override(self, obj: Any) -> Any:
-        """A MuData does not survive pickling whole, so it travels in parts."""
-        mudata = sys.modules.get("mudata")
-        if mudata is None or not isinstance(obj, mudata.MuData):
+        """A MuData and its modalities hold weak references, so they travel in parts."""
+        anndata, mudata = sys.modules.get("anndata"), sys.modules.get("mudata")
+        if anndata and isinstance(obj, anndata.AnnData):
+            parts = {name: getattr(obj, name) for name in ("X", "obs", "var")}
+            parts |= {name: dict(getattr(obj, name)) for name in _MAPPINGS}
+            if (raw := obj.raw) is not None:
+                parts["raw"] = {"X": raw.X, "var": raw.var, "varm": dict(raw.varm)}
+            return _rebuild_layer, (parts,)
+        if not (mudata and isinstance(obj, mudata.MuData)):
             return NotImplemented
         obsm = {key: value for key, value in obj.obsm.items() if key not in obj.mod}
         return _rebuild, (dict(obj.mod), obj.obs, obsm, dict(obj.obsp), dict(obj.uns))
+
+
+def _rebuild_layer(parts: dict) -> Any:
+    from anndata import AnnData
+
+    from spatialmo.io.hdf5 import quiet_names
+
+    with quiet_names():
+        return AnnData(**parts)
 
 
 def _rebuild(layers: dict, obs: Any, obsm: dict, obsp: dict, uns: dict) -> Any:

@@ -65,6 +65,10 @@ class Worker:
                     report(message[1])
             except (EOFError, OSError, pickle.UnpicklingError):
                 message = ("died", None)
+            except BaseException:  # half a message is left in the pipe
+                process.kill()
+                process.wait()
+                raise
             kind, content = message
             if ticket != self._stops:
                 raise Cancelled

@@ -10,7 +10,10 @@ from spatialmo.params import MethodParams, option
 class SpaMFGParams(MethodParams):
     PAPER: ClassVar[dict[str, Any]] = {
         "selection": "dispersion",
+        "n_genes": 4000,
         "n_peaks": 200,
+        "n_groups": 10,
+        "alpha": 0.5,
         "sigma": 0.5,
         "n_factors": 2,
         "solver": "mofapy2",
@@ -20,12 +23,11 @@ class SpaMFGParams(MethodParams):
         "refine": False,
     }
 
-    n_genes: int = option(4000, "Genes used", "How many variable genes.", limits=(2, 100_000))
     n_peaks: int = option(
-        6000, "Peaks used", "How many variable peaks or metabolites.", limits=(2, 2_000_000)
+        2000, "Peaks used", "How many variable peaks or metabolites.", limits=(2, 2_000_000)
     )
     n_groups: int = option(
-        10, "Groups per layer", "Small panels get fewer groups.", limits=(1, 100)
+        24, "Groups per layer", "Small panels get fewer groups.", limits=(1, 100)
     )
     min_group: int | None = option(
         None, "Smallest group", "Features; left out, a fifth of the mean size.", int,
@@ -36,10 +38,10 @@ class SpaMFGParams(MethodParams):
         limits=(1, 2_000_000),
     )  # fmt: skip
     sigma: float = option(
-        1.0, "Kernel width", "Of the spatial weighting, in spot spacings.", limits=(0.1, 5)
+        0.7, "Kernel width", "Of the spatial weighting, in spot spacings.", limits=(0.1, 5)
     )
     alpha: float = option(
-        0.5, "Spatial share", "Weight of the spatially smoothed similarity.", limits=(0, 1)
+        1.0, "Spatial share", "Weight of the spatially smoothed similarity.", limits=(0, 1)
     )
     overlap_share: float = option(
         0.5, "Overlap share", "Weight of Jaccard overlap beside centre distance.", limits=(0, 1)
@@ -47,7 +49,7 @@ class SpaMFGParams(MethodParams):
     n_neighbours: int = option(
         50, "Similar spots compared", "k of the Jaccard overlap.", limits=(1, 500)
     )
-    n_factors: int = option(5, "Factors per module", "MOFA factors.", limits=(1, 20))
+    n_factors: int = option(3, "Factors per module", "MOFA factors.", limits=(1, 20))
     solver: str = option(
         "torch", "Factor solver", "mofapy2 itself, or the same model for all modules at once.",
         choices=("torch", "mofapy2"),

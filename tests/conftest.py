@@ -1,0 +1,87 @@
+import copy
+import os
+import shutil
+import subprocess
+import tempfile
+
+import pytest
+from hypothesis import settings
+
+import spatialmo
+from helpers import SAMPLE, SHARED
+from spatialmo.simulate import simulate
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """The window tests move the mouse, so they get a screen of their own, and their own settings."""
+    home = tempfile.TemporaryDirectory()
+    config.add_cleanup(home.cleanup)
+    os.environ["NAPARI_CONFIG"] = f"{home.name}/napari.yaml"
+    os.environ["SPATIALMO_CACHE"] = f"{home.name}/cache"
+    config.has_screen = bool(shutil.which("Xvfb") and shutil.which("xdotool"))
+    if config.has_screen:
+        command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1366x768x24", "-terminate"]
+        server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        os.environ["DISPLAY"] = ":" + server.stdout.readline().decode().strip()
+        os.environ["QT_QPA_PLATFORM"] = "xcb"
+        config.screen_server = server
+
+
+def pytest_unconfigure(config):
+    # Once Qt has connected, the server ends with this process; ending it sooner would crash Qt.
+    if config.has_screen and not getattr(config, "screen_used", False):
+        config.screen_server.terminate()
+
+
+@pytest.fixture
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("the reference data is absent; set SPATIALMO_DATA to its folder")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def _small():
+    return simulate(("rna", "protein"), side=22, n_domains=4, n_genes=200, seed=3)
+
+
+@pytest.fixture
+def small(_small):
+    """RNA + protein, not yet run."""
+    return spatialmo.read(_small)
+
+
+@pytest.fixture
+def layers(small):
+    """The same as two AnnData objects, as a user would have them."""
+    for adata in small.mod.values():
+        adata.obsm["spatial"] = small.obsm["spatial"].copy()
+    return copy.deepcopy(small["rna"]), copy.deepcopy(small["protein"])
+
+
+@pytest.fixture(scope="session")
+def every_kind():
+    """Four modalities with a MultiGATE run that has every kind of link. Do not change it."""
+    layers = ("rna", "atac", "protein", "metabolite")
+    mdata = simulate(layers, side=32, n_domains=5, n_genes=800, n_peaks=4000, seed=7)
+    known = mdata.uns["simulation"]
+    with tempfile.TemporaryDirectory() as folder:
+        known["motifs"].to_csv(f"{folder}/sites.bed", sep="\t", header=False, index=False)
+        spatialmo.tl.multigate(
+            mdata, n_domains=5, genome="hg38", window=2_000_000, prior=known["enzymes"],
+            motifs=f"{folder}/sites.bed",
+        )  # fmt: skip
+    return mdata
+
+
+@pytest.fixture(scope="session")
+def result_file(tmp_path_factory):
+    """The sample files after a MultiGATE run, saved."""
+    mdata = spatialmo.read(*(SAMPLE / f"simulated_{m}.h5ad" for m in ("rna", "atac", "protein")))
+    spatialmo.tl.multigate(mdata, n_domains=4, genome="hg38")
+    path = tmp_path_factory.mktemp("result") / "result.h5mu"
+    spatialmo.write(mdata, path)
+    return path

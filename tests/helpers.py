@@ -1,0 +1,18 @@
+import os
+from pathlib import Path
+
+import pandas as pd
+from sklearn.metrics import adjusted_rand_score
+
+ROOT = Path(__file__).parents[1]
+SAMPLE = ROOT / "sample_data"
+SHARED = Path(os.environ.get("SPATIALMO_DATA", ROOT.parent / "shared" / "data"))
+
+
+def ari(first, second):
+    return adjusted_rand_score(*(pd.factorize(pd.Series(labels))[0] for labels in (first, second)))
+
+
+def saved(adata, path):
+    adata.write_h5ad(path)
+    return path
