@@ -4,88 +4,100 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from mudata import MuData
+import numpy as np
 
 from napari_spatialmo.arcs.index import LinkIndex
 from napari_spatialmo.jobs import Jobs, Remote
 from napari_spatialmo.section_view import SectionView
 from napari_spatialmo.state import State
+from spatialmo.annotation.suggest import SpotSpace, Suggestion, suggest
 from spatialmo.io.atomic import refuse_input
+from spatialmo.io.labels import ImportedLabels
 from spatialmo.params import DomainParams, MethodParams
+from spatialmo.project.origin import Origin
 from spatialmo.relabel import set_value_kind, with_modality
 from spatialmo.result import Result, free_key
 
-OPEN, TRAIN = "open", "train"
+OPEN, TRAIN, ANNOTATE = "open", "train", "annotate"
 Sources = Sequence[tuple[str | None, Path]]
+_ORIGIN = "spatialmo.project.origin"
 
 
 class Actions:
     def __init__(self, state: State, jobs: Jobs, may_discard: Callable[[], bool]) -> None:
         self.state, self.jobs, self._may_discard = state, jobs, may_discard
 
-    def _load(
-        self, load: Callable[[Remote], MuData], paths: list[Path], unsaved: bool = False
-    ) -> None:
-        def show(section: SectionView) -> None:
-            self.state.open(section, paths)
-            self.state.unsaved = unsaved
+    def _open(self, function: str, *args: Any, recovered: Path | None = None) -> None:
+        """`function` gives the section and its origin. The present one stays if it fails."""
+        if not self._may_discard():
+            return
+        changes = self.state.project.changes
 
-        self.jobs.start(OPEN, "Opening", lambda remote: SectionView(load(remote)), show)
+        def work(remote: Remote) -> tuple[SectionView, Origin]:
+            mdata, origin = remote(function, *args)
+            return SectionView(mdata), origin
 
-    def _replace_section(self, load: Callable[[Remote], MuData], paths: list[Path]) -> None:
-        if self._may_discard():
-            self.jobs.cancel()
-            self._load(load, paths)
+        def show(opened: tuple[SectionView, Origin]) -> None:
+            if self.state.project.changes == changes or self._may_discard():  # edited meanwhile
+                self.state.open(*opened, recovered)
+
+        self.jobs.cancel()
+        self.jobs.start(OPEN, "Opening", work, show)
 
     def open(self, sources: Sources) -> None:
-        """Open these files in place of the present section."""
-        paths = [path for _, path in sources]
-        self._replace_section(
-            lambda remote: remote("spatialmo.io.read:read_sources", sources), paths
-        )
+        files = tuple((modality, str(Path(path).absolute())) for modality, path in sources)
+        self._open(f"{_ORIGIN}:open_origin", Origin(files))
 
     def open_or_add(self, paths: list[Path]) -> None:
-        """A lone modality is waiting for its partner, so further files are offered to it first."""
-        state, sources = self.state, [(None, path) for path in paths]
-        if state.section is None or len(state.data.features) > 1 or state.run or len(paths) > 1:
-            self.open(sources)
-            return
-        mdata, known = state.data.mdata, state.sources
+        """A lone modality is waiting for its partner, so a further file is offered to it first."""
+        state = self.state
+        waiting = state.section and len(state.data.features) == 1 and not self._has_work
+        if waiting and len(paths) == 1:
+            origin, path = state.project.origin, str(paths[0].absolute())
+            self._open(f"{_ORIGIN}:open_beside", state.snapshot(), origin, path)
+        else:
+            self.open([(None, path) for path in paths])
 
-        def work(remote: Remote) -> tuple[SectionView, list[Path]]:
-            opened, joined = remote("spatialmo.io.read:join_or_replace", mdata, paths[0])
-            return SectionView(opened), known * joined + paths
-
-        self.jobs.start(OPEN, "Opening", work, lambda done: state.open(*done))
+    @property
+    def _has_work(self) -> bool:
+        return bool(self.state.run or self.state.editor.annotation)
 
     def open_sample(self, name: str) -> None:
-        self._replace_section(lambda remote: remote("spatialmo.samples:sample", name), [])
+        self._open(f"{_ORIGIN}:open_origin", Origin(sample=name))
+
+    def recover(self, folder: Path) -> None:
+        self._open("spatialmo.project.journal:recover", folder, recovered=folder)
 
     def set_value_kind(self, modality: str, kind: str) -> None:
         mdata = self.state.data.mdata
 
-        def changed(remote: Remote) -> MuData:
+        def work(remote: Remote) -> SectionView:
             set_value_kind(mdata, modality, kind)
-            return mdata
+            return SectionView(mdata)
 
-        self._load(changed, self.state.sources, self.state.unsaved)
+        self.jobs.start(OPEN, "Applying", work, self.state.replace_section)
 
     def set_modality(self, old: str, new: str) -> None:
-        mdata = self.state.data.mdata
-        self._load(lambda remote: with_modality(mdata, old, new), self.state.sources)
+        mdata, origin = self.state.data.mdata, self.state.project.origin
+        self.jobs.start(
+            OPEN,
+            "Applying",
+            lambda remote: SectionView(with_modality(mdata, old, new)),
+            lambda section: self.state.open(section, origin),
+        )
 
     def train(self, method: str, params: MethodParams) -> None:
-        mdata = self.state.data.mdata
+        mdata = self.state.snapshot()
 
         def work(remote: Remote) -> tuple[Result, LinkIndex | None]:
             result = remote("spatialmo.pipeline:run_method", mdata, method, params)
             return result, LinkIndex(result.stored) if "links" in result.stored else None
 
-        key = free_key(mdata, method)
+        key = free_key(self.state.data.mdata, method)
         self.jobs.start(TRAIN, "Starting", work, lambda done: self.state.add_run(key, *done))
 
     def recluster(self, params: DomainParams) -> None:
-        mdata, key = self.state.data.mdata, self.state.run
+        mdata, key = self.state.snapshot(), self.state.run
         assert key is not None
         self.jobs.start(
             TRAIN,
@@ -100,22 +112,77 @@ class Actions:
         path: Path,
         function: str,
         *args: Any,
-        on_done: Callable[[], None] = lambda: None,
         **options: Any,
     ) -> None:
         """Have the job process call `function`, which writes `path`, unless that is an input."""
-        sources = self.state.sources
+        sources = self.state.project.origin.paths
 
         def work(remote: Remote) -> None:
             refuse_input(path, sources)
             remote(function, *args, **options)
 
-        self.jobs.start(owner, f"Saving {path.name}", work, lambda _: on_done(), f"Saved {path}")
+        self.jobs.start(owner, f"Saving {path.name}", work, lambda _: None, f"Saved {path}")
 
     def save(self, path: Path) -> None:
-        def saved() -> None:
-            self.state.unsaved = False
-
-        self.write(
-            OPEN, path, "spatialmo.io.write:write", self.state.data.mdata, path, on_done=saved
+        mdata, project = self.state.snapshot(), self.state.project
+        origin = project.origin
+        self.jobs.start(
+            OPEN,
+            f"Saving {path.name}",
+            lambda remote: remote(f"{_ORIGIN}:save_project", mdata, origin, path),
+            project.begin_save(),
+            f"Saved {path}",
         )
+
+    def import_labels(self, path: Path) -> None:
+        mdata, editor = self.state.data.mdata, self.state.editor
+        spots = mdata.obs_names, mdata.obsm["spatial"]
+
+        def start(imported: ImportedLabels) -> str | None:
+            editor.start(editor.free_name(), labels=imported.labels, colours=imported.colours)
+            return imported.report
+
+        read = "spatialmo.tl.exchange:read_labels"
+        self.jobs.start(
+            ANNOTATE, f"Reading {path.name}", lambda remote: remote(read, path, *spots), start
+        )
+
+    def _spot_space(self) -> Callable[[Remote], SpotSpace]:
+        """Work that gives what makes spots alike, computing it once for each run."""
+        spaces, run = self.state.data.spot_spaces, self.state.run
+        mdata = None if run in spaces else self.state.snapshot()
+
+        def space(remote: Remote) -> SpotSpace:
+            if run not in spaces:
+                spaces[run] = remote("spatialmo.annotation.suggest:spot_space", mdata, run)
+            return spaces[run]
+
+        return space
+
+    def suggest(self) -> None:
+        editor, project, space = self.state.editor, self.state.project, self._spot_space()
+        annotation, changes = editor.annotation, project.changes
+        assert annotation is not None
+        frozen = annotation.copy()
+
+        def show(suggestion: Suggestion) -> str | None:
+            if project.changes != changes or editor.annotation is not annotation:
+                return "The annotation changed meanwhile; press Suggest again."
+            editor.preview(suggestion)
+            return None
+
+        self.jobs.start(ANNOTATE, "Suggesting", lambda remote: suggest(frozen, space(remote)), show)
+
+    def split(self, name: str) -> None:
+        editor, space = self.state.editor, self._spot_space()
+        annotation = editor.annotation
+        assert annotation is not None
+        members = np.flatnonzero(annotation.labels == annotation.id_of(name))
+
+        def work(remote: Remote) -> np.ndarray:
+            return remote("spatialmo.annotation.suggest:halves", space(remote), members)
+
+        def apply(part: np.ndarray) -> None:
+            editor.edit(lambda _: annotation.split(name, part))
+
+        self.jobs.start(ANNOTATE, "Splitting", work, apply)

@@ -18,10 +18,11 @@ Remote = Callable[..., Any]  # (function, *args), run in the job process
 
 @dataclass(eq=False)
 class Job:
-    """`owner` names the dock that shows it, and `outcome` is what that says on success."""
+    """`owner` names the dock that shows it, and `outcome` is what that says on success,
+    unless `on_done` returns something else."""
 
     owner: str
-    on_done: Callable[[Any], None]
+    on_done: Callable[[Any], str | None]
     outcome: str = ""
 
 
@@ -48,7 +49,7 @@ class Jobs(QObject):
         owner: str,
         stage: str,
         work: Callable[[Remote], Any],
-        on_done: Callable[[Any], None],
+        on_done: Callable[[Any], str | None],
         outcome: str = "",
     ) -> None:
         if self.current is not None:
@@ -86,7 +87,7 @@ class Jobs(QObject):
             return
         self.current = None
         if error is None:
-            job.on_done(result)
+            job.outcome = job.on_done(result) or job.outcome
         self.ended.emit(job, error)
         if isinstance(error, JobFailed):
             self._warm_ticket = None

@@ -33,6 +33,9 @@ contributions:
     - id: napari-spatialmo.explore
       python_name: napari_spatialmo.widgets.explore:ExploreDock
       title: Explore
+    - id: napari-spatialmo.annotate
+      python_name: napari_spatialmo.widgets.annotate:AnnotateDock
+      title: Annotate
     - id: napari-spatialmo.links
       python_name: napari_spatialmo.widgets.links:LinksDock
       title: Links
@@ -71,6 +74,9 @@ contributions:
       default_dock_area: left
     - command: napari-spatialmo.explore
       display_name: Explore
+      tabify: true
+    - command: napari-spatialmo.annotate
+      display_name: Annotate
       tabify: true
     - command: napari-spatialmo.links
       display_name: Links

@@ -8,11 +8,13 @@ from mudata import MuData
 from scipy.spatial import KDTree
 
 from napari_spatialmo.arcs.index import LinkIndex
-from napari_spatialmo.paint.items import Column, Group, Item, Latent, Total
+from napari_spatialmo.paint.items import CoActivity, Column, Feature, Group, Item, Latent, Total
 from napari_spatialmo.paint.raster import Raster
 from napari_spatialmo.paint.search import Search
+from spatialmo.annotation.suggest import SpotSpace
 from spatialmo.feature_values import Denoiser, all_feature_values
-from spatialmo.pp.layout import find_layout
+from spatialmo.palette import free_colour
+from spatialmo.pp.layout import find_layout, nearest_spots
 from spatialmo.section import facts, modalities, run_keys, tissue_image
 
 MOST_CATEGORIES = 200
@@ -27,13 +29,15 @@ class SectionView:
         self.image = tissue_image(mdata)
         self.microns_per_unit: float | None = facts(mdata).get("microns_per_unit")
         self.features = all_feature_values(mdata)
+        free_colour([])  # builds the palette now, not during the first edit
         self.search = Search(mdata)
         self.links = {
             k: LinkIndex(mdata.uns[k]) for k in run_keys(mdata) if "links" in mdata.uns[k]
         }
-        count = {"square": 5, "hexagonal": 7, "irregular": 7}[self.layout.kind]
-        nearest = self.tree.query(self.layout.positions, range(1, min(count, mdata.n_obs) + 1))
-        self.neighbours = np.ascontiguousarray(nearest[1].T, dtype=np.int32)
+        self.neighbours = nearest_spots(self.layout)
+        self.derived: dict[str, pd.Series] = {}  # paintable columns that are not saved
+        self.derived_colours: dict[str, list[str]] = {}
+        self.spot_spaces: dict[str | None, SpotSpace] = {}
         self.denoisers: dict[str, Denoiser] = {}
         self.local_level = lru_cache(32)(self._local_level)
 
@@ -51,10 +55,21 @@ class SectionView:
 
     def column(self, item: Column) -> pd.Series:
         """Numbers as they are; anything else as categories."""
+        if item.name in self.derived:
+            return self.derived[item.name]
         column = (self.mdata[item.modality] if item.modality else self.mdata).obs[item.name]
         if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column):
             return column
         return column.astype("category")
+
+    def has(self, item: Item) -> bool:
+        if isinstance(item, CoActivity):
+            return self.has(item.gene) and self.has(item.feature)
+        if isinstance(item, Feature):
+            return (
+                item.modality in self.features and item.name in self.features[item.modality].labels
+            )
+        return item in self.other_items()
 
     def other_items(self) -> list[Item]:
         """Everything paintable that is not a single feature."""

@@ -1,9 +1,17 @@
 """The plugin's parts for one viewer, made when first needed."""
 
 from napari import Viewer
-from qtpy.QtCore import QEvent, QObject, Qt
+from qtpy.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from qtpy.QtOpenGLWidgets import QOpenGLWidget
-from qtpy.QtWidgets import QDockWidget, QMainWindow, QMessageBox, QTabBar, QTabWidget, QWidget
+from qtpy.QtWidgets import (
+    QApplication,
+    QDockWidget,
+    QMainWindow,
+    QMessageBox,
+    QTabBar,
+    QTabWidget,
+    QWidget,
+)
 
 from napari_spatialmo.actions import TRAIN, Actions
 from napari_spatialmo.canvas.gestures import Gestures
@@ -16,6 +24,7 @@ DOCKS = {
     "Load": "left",
     "Train": "left",
     "Explore": "right",
+    "Annotate": "right",
     "Links": "right",
     "Modules": "right",
     "UMAP": "right",
@@ -24,6 +33,8 @@ _sessions: dict[int, "Session"] = {}
 
 
 class Session(QObject):
+    warned = Signal(str)  # may come from any thread
+
     def __init__(self, viewer: Viewer) -> None:
         super().__init__()
         self.viewer, self.state, self.jobs = viewer, State(), Jobs()
@@ -31,6 +42,12 @@ class Session(QObject):
         self.canvas = CanvasView(viewer, self.state)
         self.gestures = Gestures(self.canvas)
         self.window: QMainWindow | None = None
+        self._abandoning = False
+        self.state.project.journal_failed.connect(self._warn)
+        QApplication.instance().aboutToQuit.connect(self.close)
+
+    def _warn(self, message: str) -> None:
+        self.warned.emit(message)
 
     def attach(self, widget: QWidget) -> None:
         """Learn the main window from one of our docks; napari has no public handle on it."""
@@ -81,15 +98,15 @@ class Session(QObject):
             if dock.objectName() in ("layer controls", "layer list"):
                 dock.hide()
         load, train, explore = (_dock_of(widgets[name]) for name in ("Load", "Train", "Explore"))
-        self.window.resizeDocks([load, explore], [290, 330], Qt.Orientation.Horizontal)
+        self.window.resizeDocks([load, explore], [290, 340], Qt.Orientation.Horizontal)
         self.window.resizeDocks([load, train], [280, 420], Qt.Orientation.Vertical)
 
     def may_discard(self) -> bool:
         running = self.jobs.current is not None and self.jobs.current.owner == TRAIN
-        if not (self.state.unsaved or running):
+        if not (self.state.project.unsaved or running):
             return True
         buttons = QMessageBox.StandardButton
-        at_risk = "The results are not saved" if self.state.unsaved else "A run is under way"
+        at_risk = "Your work is not saved" if self.state.project.unsaved else "A run is under way"
         answer = QMessageBox.warning(
             self.window, "Unsaved work", f"{at_risk}. Discard, or cancel and use Save first?",
             buttons.Discard | buttons.Cancel, buttons.Cancel,
@@ -99,14 +116,28 @@ class Session(QObject):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() != QEvent.Type.Close:
             return False
-        # A script's viewer.close() empties the layers first, and is not questioned.
-        if (event.spontaneous() or len(self.viewer.layers)) and not self.may_discard():
+        # A script's viewer.close() empties the layers first. It is not questioned, and what is
+        # unsaved then stays in the journal.
+        if not (event.spontaneous() or len(self.viewer.layers)):
+            return False
+        self._abandoning = self.may_discard()
+        if not self._abandoning:
             event.ignore()
-            return True
-        return False
+        # napari may still ask and stay open, after which edits must be kept again.
+        QTimer.singleShot(0, self._stayed_open)
+        return not self._abandoning
+
+    def _stayed_open(self) -> None:
+        if QApplication.activeModalWidget() is not None:
+            QTimer.singleShot(200, self._stayed_open)
+        elif id(self.viewer) in _sessions and self.window is not None and self.window.isVisible():
+            self._abandoning = False
 
     def close(self) -> None:
         self.jobs.close()
+        if self._abandoning:
+            self.state.project.forget()
+        self.state.project.close()
         _sessions.pop(id(self.viewer), None)
 
 

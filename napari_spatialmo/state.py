@@ -1,36 +1,27 @@
 """Everything that one window shows. Widgets and the canvas read it and call its methods."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from psygnal import Signal
 
 from napari_spatialmo.arcs.index import LinkIndex
-from napari_spatialmo.paint.items import CoActivity, Column, Feature, Item, Painting, Total
-from napari_spatialmo.paint.palette import palette
+from napari_spatialmo.editor import Editor
+from napari_spatialmo.paint.items import CoActivity, Column, Feature, Item, Total
+from napari_spatialmo.project import Project
 from napari_spatialmo.section_view import SectionView
+from napari_spatialmo.view import View, decode, encode
+from spatialmo.annotation import annotation_names
+from spatialmo.jobs.wire import frozen
+from spatialmo.palette import stored_colours
+from spatialmo.project.origin import Origin
 from spatialmo.result import Domains, Result, store_domains, store_result
-from spatialmo.section import modalities, run_keys
+from spatialmo.section import facts, modalities, run_keys
 
 MOST_PANELS = 4
-
-
-@dataclass(frozen=True)
-class View:
-    """`focus` is the gene or feature whose arcs are drawn; `link` is a row of the run's links."""
-
-    panels: tuple[Painting, ...] = ()
-    values: str = "normalised"
-    outlines: bool = False
-    opacity: float = 0.9
-    hidden: frozenset[str] = frozenset()
-    focus: Feature | None = None
-    link: int | None = None
-    arcs: str = "locus"
-    arc_width: str = "score"
 
 
 class State:
@@ -39,11 +30,10 @@ class State:
 
     def __init__(self) -> None:
         self.section: SectionView | None = None
-        self.sources: list[Path] = []
+        self.project, self.editor = Project(), Editor(self)
         self.run: str | None = None
         self.view = View()
         self.selection: np.ndarray | None = None
-        self.unsaved = False
         self.revision = 0  # counts changes to domains, for whoever caches by them
 
     @property
@@ -61,31 +51,65 @@ class State:
 
     @property
     def legend_column(self) -> Column | None:
-        """The categories that are painted, or else the run's domains."""
+        """The categories that are painted, or else the annotation or the run's domains."""
         for item in (panel[0] for panel in self.view.panels):
             if isinstance(item, Column) and self.data.column(item).dtype == "category":
                 return item
-        return self.domains
+        annotation = self.editor.annotation
+        return Column(annotation.name) if annotation else self.domains
 
-    def open(self, section: SectionView, sources: list[Path]) -> None:
-        self.section, self.sources, self.selection, self.unsaved = section, sources, None, False
-        self.run = next(reversed(run_keys(section.mdata)), None)
-        first = self.domains or Total(modalities(section.mdata)[0])
-        self.view = View(((first,),), opacity=0.9 if section.image else 1)
+    def open(self, section: SectionView, origin: Origin, recovered: Path | None = None) -> None:
+        self.project.open(section.mdata, origin, recovered)
+        self.replace_section(section, restore_view=recovered is None)
+
+    def replace_section(self, section: SectionView, restore_view: bool = False) -> None:
+        mdata = section.mdata
+        self.section, self.selection = section, None
+        runs, annotations = run_keys(mdata), annotation_names(mdata)
+        stored = self._stored_view() if restore_view else {}
+        self.run = stored.get("run") if stored.get("run") in runs else next(reversed(runs), None)
+        name = stored.get("annotation")
+        self.editor.attach(name if name in annotations else next(reversed(annotations), None))
+        first = (
+            Column(annotations[-1]) if annotations else self.domains or Total(modalities(mdata)[0])
+        )
+        self.view = stored.get("view") or View(((first,),), opacity=0.9 if section.image else 1)
         self.section_changed.emit()
         self.view_changed.emit()
+
+    def _stored_view(self) -> dict[str, Any]:
+        """As it was saved, unless something that it shows has since been removed."""
+        try:
+            stored = decode(facts(self.data.mdata)["view"])
+            view, links = stored["view"], self.data.links.get(stored["run"])
+        except (KeyError, ValueError, TypeError):
+            return {}
+        items = [item for panel in view.panels for item in panel]
+        known = view.link is None or (links is not None and view.link < len(links.table))
+        return (
+            stored
+            if items and known and all(map(self.data.has, items))
+            else stored | {"view": None}
+        )
+
+    def snapshot(self) -> object:
+        """The section with its view, safe to send from a thread while editing goes on."""
+        mdata = self.data.mdata
+        name = self.editor.annotation and self.editor.annotation.name
+        facts(mdata)["view"] = encode({"view": self.view, "run": self.run, "annotation": name})
+        return frozen(mdata)
 
     def add_run(self, key: str, result: Result, links: LinkIndex | None) -> None:
         store_result(self.data.mdata, key, result)
         if links is not None:
             self.data.links[key] = links
-        self.unsaved = True
+        self.project.record_run(key)
         self.choose_run(key)
 
     def replace_domains(self, key: str, domains: Domains) -> None:
         store_domains(self.data.mdata, key, domains)
         self.revision += 1
-        self.unsaved = True
+        self.project.record_run(key)
         self.choose_run(key)
 
     def choose_run(self, key: str) -> None:
@@ -133,18 +157,29 @@ class State:
         self.selection = spots if spots is not None and spots.any() else None
         self.view_changed.emit()
 
+    def select_with(self, spots: np.ndarray, keys: Sequence[str]) -> None:
+        """Shift adds to the selection; Ctrl, Cmd or Alt takes away from it."""
+        present = np.zeros_like(spots) if self.selection is None else self.selection
+        if {"Control", "Meta", "Alt"} & set(keys):
+            spots = present & ~spots
+        elif "Shift" in keys:
+            spots = present | spots
+        self.select(spots)
+
     def colours(self, column: Column) -> list[str]:
-        """One per category. Chosen ones are kept in `uns`, where scanpy looks for them too."""
-        labels: pd.Series = self.data.column(column)
-        count = len(labels.cat.categories)
-        chosen = [str(colour) for colour in self.data.mdata.uns.get(f"{column.name}_colors", [])]
-        usable = all(len(colour) >= 7 and colour.startswith("#") for colour in chosen)
-        chosen = chosen[:count] if usable else []
-        return chosen + list(palette(count)[len(chosen) :])
+        if column.name in self.data.derived_colours:
+            return self.data.derived_colours[column.name]
+        count = len(self.data.column(column).cat.categories)
+        return stored_colours(self.data.mdata, column.name, count)
 
     def recolour(self, column: Column, category: int, colour: str) -> None:
-        colours = self.colours(column)
-        colours[category] = colour
-        self.data.mdata.uns[f"{column.name}_colors"] = colours
-        self.unsaved = True
-        self.view_changed.emit()
+        if column.name in annotation_names(self.data.mdata):
+            self.editor.attach(column.name)
+            name = self.data.column(column).cat.categories[category]
+            self.editor.edit(lambda annotation: annotation.recolour(name, colour))
+        elif column.name not in self.data.derived:
+            colours = self.colours(column)
+            colours[category] = colour
+            self.data.mdata.uns[f"{column.name}_colors"] = colours
+            self.project.changes += 1
+            self.view_changed.emit()

@@ -16,11 +16,12 @@ settings.load_profile("seeded")
 
 
 def pytest_configure(config):
-    """The window tests move the mouse, so they get a screen of their own, and their own settings."""
+    """The window tests move the mouse, so they get a screen of their own; also own settings."""
     home = tempfile.TemporaryDirectory()
     config.add_cleanup(home.cleanup)
     os.environ["NAPARI_CONFIG"] = f"{home.name}/napari.yaml"
     os.environ["SPATIALMO_CACHE"] = f"{home.name}/cache"
+    os.environ["SPATIALMO_HOME"] = f"{home.name}/home"
     config.has_screen = bool(shutil.which("Xvfb") and shutil.which("xdotool"))
     if config.has_screen:
         command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1366x768x24", "-terminate"]

@@ -10,17 +10,20 @@ from hypothesis import strategies as st
 from npe2 import PluginManifest
 from scipy.spatial import KDTree
 
+import spatialmo
+from helpers import ROOT
 from napari_spatialmo.arcs.scene import Rect, Scene, Stroke, bezier
 from napari_spatialmo.canvas.figure import lay_out
 from napari_spatialmo.paint.colouring import robust_limits
 from napari_spatialmo.paint.items import Column, Feature, Latent
-from napari_spatialmo.paint.palette import appearances, palette, rgb
 from napari_spatialmo.paint.raster import Raster
 from napari_spatialmo.paint.values import colouring
 from napari_spatialmo.section_view import SectionView
 from napari_spatialmo.selection import inside_outline
 from napari_spatialmo.state import State
+from spatialmo.palette import appearances, palette, rgb
 from spatialmo.pp.layout import find_layout
+from spatialmo.project.origin import Origin
 from spatialmo.samples import SAMPLES
 from spatialmo.simulate.tissue import make_tissue
 
@@ -33,7 +36,7 @@ def section(every_kind):
 @pytest.fixture
 def state(section):
     state = State()
-    state.open(section, [])
+    state.open(section, Origin())
     return state
 
 
@@ -152,6 +155,15 @@ def test_of_two_overlapping_arcs_the_nearer_is_picked_at_any_zoom(along, slack):
     for target, path in enumerate(paths):
         assert scene.pick(path[round(along * 40)], slack).target == target
     assert scene.pick(np.array([100, -20]), slack) is None
+
+
+def test_a_stored_view_is_restored_unless_it_shows_what_is_gone():
+    mdata, state = spatialmo.read(ROOT / "tests" / "fixtures" / "format_1.h5mu"), State()
+    state.open(SectionView(mdata), Origin())
+    assert (state.run, state.view.link, len(state.view.panels)) == ("multigate", 0, 3)
+    mdata["rna"].var_names = "renamed" + mdata["rna"].var_names
+    state.open(SectionView(mdata), Origin())
+    assert state.view.panels == ((Column("annotation"),),)
 
 
 def test_lasso():

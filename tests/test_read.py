@@ -15,6 +15,7 @@ from PIL import Image
 import spatialmo
 from helpers import ROOT, saved
 from spatialmo import SpatialmoError
+from spatialmo.annotation import Annotation
 from spatialmo.describe import describe
 from spatialmo.io.read import join_or_replace
 from spatialmo.pp.values import detect_value_kind, value_kind
@@ -244,6 +245,13 @@ def test_format_1_opens_whole_and_newer_formats_are_refused(tmp_path):
     pd.testing.assert_frame_equal(mdata.uns["multigate"]["links"], plain.uns["multigate"]["links"])
     assert np.array_equal(mdata.obsm["spamfg_factors"], plain.obsm["spamfg_factors"])
     assert tissue_image(mdata).pixels.shape == (64, 64, 3)
+    annotation = Annotation(mdata, "annotation")
+    assert annotation.steps[1:] == ["With 10 spots, create Rim", "Lock Rim", "Erase 5 spots"]
+    assert annotation.locked.sum() == 10 and mdata.obs["annotation"].notna().all()
+    annotation.redo()
+    assert mdata.obs["annotation"].isna().sum() == 5
+    annotation.history.seek(1)
+    assert not annotation.differs_from_model.any()
     spatialmo.tl.recluster(mdata, "multigate", n_domains=2)
     assert mdata.obs["multigate_domain"].nunique() == 2
 

@@ -42,10 +42,9 @@ def test_planted_modules_are_grouped_and_matched():
     assert mdata.uns["spamfg"]["matches"]["joined"].sum() == 4
     similar = spatialmo.tl.partner_genes(mdata, "M2_PROTEIN2")
     assert similar.shape == (11, 11) and set(similar.index.str[:2]) == {"m2"}
-    top = spatialmo.tl.latent_features(mdata, "spamfg").query(
-        "dimension == 1 and modality == 'rna'"
-    )
-    assert top["correlation"].abs().min() > 0.5
+    resembling = spatialmo.tl.latent_features(mdata, "spamfg")
+    top = resembling.query("dimension == 2 and modality == 'rna'")
+    assert len(top) == 10 and top["correlation"].abs().min() > 0.5
 
 
 def test_a_group_without_a_partner_is_kept_unless_the_paper_is_followed():

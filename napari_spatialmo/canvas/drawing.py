@@ -63,6 +63,15 @@ class Drawing:
         self.painter.setPen(QPen(colour, width, cap=Qt.PenCapStyle.FlatCap))
         self.painter.drawPolyline(_polygon(points))
 
+    def sketch(self, points: np.ndarray, width: float, magnification: float) -> None:
+        if width:
+            round_ends = {"cap": Qt.PenCapStyle.RoundCap, "join": Qt.PenJoinStyle.RoundJoin}
+            self.painter.setPen(QPen(QColor(255, 255, 255, 150), width, **round_ends))
+            self.painter.drawPolyline(_polygon(points))
+        else:
+            self.stroke(points, 3 / magnification, QColor("black"))
+            self.stroke(points, 1.5 / magnification, QColor("white"))
+
     def scene(self, scene: Scene, highlighted: set[Target | None]) -> None:
         def lit(stroke: Stroke) -> bool:
             return stroke.target is not None and stroke.target in highlighted

@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from qtpy.QtCore import QTimer
 from qtpy.QtGui import QCursor
 from qtpy.QtWidgets import QToolTip
 
 from napari_spatialmo.arcs.scene import Box, Label, Rect, Stroke
 from napari_spatialmo.canvas.figure import Slot
 from napari_spatialmo.canvas.layers import DRAWING
+from napari_spatialmo.canvas.tools import Tools
 from napari_spatialmo.canvas.view import CanvasView
 from napari_spatialmo.paint.items import Feature
-from napari_spatialmo.selection import inside_outline
 
 _SLACK = 4  # screen pixels
 _LEFT_BUTTON = 1
@@ -25,10 +26,11 @@ class Gestures:
 
     def __init__(self, view: CanvasView) -> None:
         self.view, self.state, self.viewer = view, view.state, view.viewer
-        self.tip = ""
+        self.tip, self.tools = "", Tools(view, self._point)
         self._holding_camera = False
         self.viewer.mouse_move_callbacks.append(self._hover)
         self.viewer.mouse_drag_callbacks.append(self._press)
+        self.viewer.mouse_double_click_callbacks.insert(0, self._double_click)
         self.viewer.mouse_wheel_callbacks.append(self._scroll)
 
     @property
@@ -59,19 +61,30 @@ class Gestures:
             return None
         return self.view.figure.scene.pick(point, _SLACK / self.view.magnification)
 
-    def _hold_camera(self, held: bool) -> None:
-        if held or self._holding_camera:
-            camera = self.viewer.scene.camera
-            camera.mouse_pan = camera.mouse_zoom = not held
-        self._holding_camera = held
+    def _hold_camera(self, pan: bool, zoom: bool) -> None:
+        """Keep napari's camera still where the mouse means something else."""
+        if pan or zoom or self._holding_camera:
+            self.viewer.scene.camera.mouse_pan = not pan
+            self.viewer.scene.camera.mouse_zoom = not zoom
+        self._holding_camera = pan or zoom
 
     def _hover(self, viewer: Any, event: Any) -> None:
+        if event.is_dragging:
+            return
         if not self._active:
+            self._holding_camera = False  # napari's own tool has set the camera up
             return
         view, point = self.view, self._point(event)
-        self._hold_camera(self._linked_slot_at(point) is not None)
+        linked, tool = self._linked_slot_at(point) is not None, self.state.editor.tool
+        self._hold_camera(pan=linked or tool != "move", zoom=linked)
+        if tool == "polygon":
+            self.tools.follow(point)
         shape, slot = self._shape_at(point), self._slot_at(point)
-        spot = self.state.data.spot_at(slot.to_tissue(point)) if slot and not shape else None
+        spot = (
+            self.state.data.spot_at(slot.to_tissue(point))
+            if slot and not shape and tool == "move"
+            else None
+        )
         self.tip = shape.tip if shape else "" if spot is None else self._describe(spot)
         # Qt would read a name such as <b> as markup.
         text = f"<p style='white-space:pre'>{escape(self.tip)}</p>" if self.tip else ""
@@ -99,8 +112,11 @@ class Gestures:
         if not self._active or event.button != _LEFT_BUTTON:
             return
         start, pressed_at = self._point(event), np.array(event.pos)
-        if "Shift" in event.modifiers and (slot := self._slot_at(start)):
-            yield from self._lasso(event, slot)
+        tool = self.state.editor.tool
+        tool = "lasso" if tool == "move" and "Shift" in event.modifiers else tool
+        if tool != "move" and not self._shape_at(start) and (slot := self._slot_at(start)):
+            self._hold_camera(pan=True, zoom=False)
+            yield from self.tools.press(tool, event, slot)
             return
         slot, window, dragged = self._linked_slot_at(start), self.view.window, False
         yield
@@ -122,21 +138,12 @@ class Gestures:
         else:
             self.state.choose_link(shape.target)
 
-    def _lasso(self, event: Any, slot: Slot) -> Iterator[None]:
-        view, points = self.view, [self._point(event)]
-        self._hold_camera(True)
-        try:
-            yield
-            while event.type == "mouse_move":
-                points.append(self._point(event))
-                view.outline = view.home.to_tissue(np.array([*points, points[0]]))
-                view.draw()
-                yield
-        finally:
-            view.outline = None
-            self._hold_camera(False)
-        outline = slot.to_tissue(np.array(points))
-        self.state.select(inside_outline(self.state.data.layout.positions, outline))
+    def _double_click(self, viewer: Any, event: Any) -> None:
+        if self._active and self.state.editor.tool != "move":
+            camera = self.viewer.scene.camera
+            before = {"center": camera.center, "zoom": camera.zoom}
+            QTimer.singleShot(0, lambda: camera.update(before))  # napari is about to zoom in
+            self.tools.close_polygon([key.name for key in event.modifiers])
 
     def _scroll(self, viewer: Any, event: Any) -> None:
         if not self._active or (slot := self._linked_slot_at(self._point(event))) is None:

@@ -36,6 +36,7 @@ class Layers:
             above = [self.get(name) for name in _ORDER[_ORDER.index(role) + 1 :]]
             positions = [self._viewer.layers.index(other) for other in above if other is not None]
             self._viewer.layers.insert(min(positions, default=len(self._viewer.layers)), layer)
+            self._viewer.layers.selection.clear()  # a selected layer claims the number keys
             return
         for name, value in place.items():
             if not np.allclose(getattr(layer, name), value, rtol=1e-9, atol=0):

@@ -33,7 +33,7 @@ class PanelPainter:
             colours = coloured.colours.copy()
             share: np.ndarray | np.float32 = np.float32(opacity)
             if state.selection is not None:
-                share = np.where(state.selection, max(opacity, 0.5), opacity / 5).astype(np.float32)
+                share = np.where(state.selection, max(opacity, 0.5), opacity / 4).astype(np.float32)
             if state.selection is not None or opacity < 1:
                 colours[:, 3] = colours[:, 3] * share
             pixels = raster.paint(colours, raster.spots if true_size else raster.cells)

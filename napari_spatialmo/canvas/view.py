@@ -31,7 +31,7 @@ class CanvasView(QObject):
         self.figure: Figure | None = None
         self.hovered: Target | None = None
         self.hovered_spot: int | None = None
-        self.outline: np.ndarray | None = None  # of a selection being drawn, in the world
+        self._sketch: tuple[np.ndarray, float] | None = None
         self.window = Rect(0, 0, 1, 1)
         self.home = fitted_slot(self.window, self.window)
         self._backdrop: np.ndarray | None = None
@@ -74,8 +74,34 @@ class CanvasView(QObject):
 
     def repaint(self) -> None:
         self.panels = self._painter.panels(true_size=is_plain(self.state))
-        self.hovered = self.hovered_spot = None
+        self.hovered = self.hovered_spot = self._sketch = None
         self._lay_out()
+
+    def sketch(self, points: np.ndarray, width: float = 0) -> None:
+        """Show an outline being drawn, or with a `width` a brush stroke, in figure pixels."""
+        self._sketch = points, width
+        self.draw()
+
+    def clear_sketch(self) -> None:
+        self._sketch = None
+
+    @property
+    def is_sketching(self) -> bool:
+        return self._sketch is not None
+
+    def reveal(self, spots: np.ndarray) -> None:
+        """Bring spots into sight, closely enough to tell them apart."""
+        layout = self.state.data.layout
+        points = layout.positions[spots]
+        side = max(3 * np.ptp(points, axis=0).max(), 90 * layout.spacing)
+        self.fit()
+        if self.figure is None or side >= max(self.window[2:]):
+            return
+        x, y = points.mean(axis=0)
+        if self.figure.plain:
+            self.viewer.scene.camera.update({"center": (0, y, x), "zoom": self._size.min() / side})
+        else:
+            self.move_window(Rect(x - side / 2, y - side / 2, side, side))
 
     def move_window(self, window: Rect) -> None:
         self.window = window
@@ -162,10 +188,8 @@ class CanvasView(QObject):
             painter.translate(*-self.home.to_figure(corner))
             if not self.figure.plain:
                 self._draw_figure(drawing, self.figure)
-            if self.outline is not None:
-                for colour, width in (("black", 3), ("white", 1.5)):
-                    points = self.home.to_figure(self.outline)
-                    drawing.stroke(points, width / self.magnification, QColor(colour))
+            if self._sketch is not None:
+                drawing.sketch(*self._sketch, self.magnification)
         finally:
             painter.end()
         image.convertTo(QImage.Format.Format_RGBA8888)

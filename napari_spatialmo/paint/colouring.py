@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from napari.utils.colormaps import ensure_colormap
 
-from napari_spatialmo.paint.palette import rgb
+from spatialmo.palette import rgb
 
 BLENDS = {2: ("#FF00FF", "#00FF00"), 3: ("#FF0000", "#00FF00", "#0000FF")}
 

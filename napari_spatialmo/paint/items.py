@@ -27,7 +27,7 @@ class Column:
     def title(self) -> str:
         if self.modality is None and self.name.endswith("_domain"):
             return f"Domains ({self.name.removesuffix('_domain')})"
-        return f"{self.name} (spot column)"
+        return self.name
 
 
 @dataclass(frozen=True)

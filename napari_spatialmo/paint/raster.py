@@ -43,7 +43,7 @@ class Raster:
             self.spots = np.where(distance <= diameter / 2, self.cells, self.n_spots).astype(
                 np.int32
             )
-        self.border_width = max(1, round(max(width, height) / 450))
+        self.border_width = max(1, round(max(width, height) / 280))
 
     @property
     def bounds(self) -> np.ndarray:

@@ -7,8 +7,9 @@ from qtpy.QtWidgets import QCheckBox, QLabel, QSlider
 from napari_spatialmo.paint.items import Item, Latent
 from napari_spatialmo.widgets.job_bar import JobBar
 from napari_spatialmo.widgets.legend import Legend
-from napari_spatialmo.widgets.parts import Choice, Dock, button, text
+from napari_spatialmo.widgets.parts import Choice, Dock, button
 from napari_spatialmo.widgets.search_box import SearchBox
+from napari_spatialmo.widgets.selection_tools import SelectionSummary
 from spatialmo.result import domain_table
 from spatialmo.section import run_keys
 
@@ -36,7 +37,8 @@ class ExploreDock(Dock):
         self.outlines.clicked.connect(lambda on: state.change(outlines=on))
         self.opacity = QSlider(Qt.Orientation.Horizontal, maximum=100)
         self.opacity.valueChanged.connect(self._set_opacity)
-        self.legend, self.job_bar, self.selected = Legend(state), JobBar(self.jobs, _OWNER), text()
+        self.legend, self.job_bar = Legend(state), JobBar(self.jobs, _OWNER)
+        self.selected = SelectionSummary(state, "Shift-drag on the tissue to select spots.")
         self.clear = button("Clear selection", lambda: state.select(None))
 
         self.add(self.search)
@@ -64,10 +66,7 @@ class ExploreDock(Dock):
         self.outlines.setEnabled(state.legend_column is not None)
         self.opacity.setValue(round(100 * state.view.opacity))
         self.clear.setEnabled(state.selection is not None)
-        if state.selection is None:
-            self.selected.setText("Shift-drag on the tissue to select spots.")
-        else:
-            self.selected.setText(f"{state.selection.sum():,} spots are selected.")
+        self.selected.refresh()
         if state.section is not None:
             self.runs.offer({key: key for key in run_keys(state.data.mdata)})
             self.runs.show_value(state.run)

@@ -6,6 +6,7 @@ from typing import Any
 from magicgui import widgets
 from qtpy.QtWidgets import QFormLayout, QSizePolicy, QWidget
 
+from napari_spatialmo.widgets.parts import text
 from spatialmo.params import MethodParams, Option
 
 
@@ -49,7 +50,9 @@ class ParamsForm(QWidget):
             field.native.setMinimumWidth(100)
             if rule.kind is Path:
                 field.choose_btn.text = "…"
-            layout.addRow(rule.label, field.native)
+            label = text(rule.label)
+            label.setFixedWidth(112)
+            layout.addRow(label, field.native)
         self._fill(vars(params()))
         self.fields["preset"].changed.connect(self._apply_preset)
 

@@ -38,6 +38,9 @@ class JobBar(QWidget):
         self.message.setVisible(bool(message))
         self.details.hide()
 
+    def refuse(self, message: str) -> None:
+        self.say(message, problem=True)
+
     def _progressed(self, job: Job, progress: Progress) -> None:
         if job.owner != self._owner or job is not self._jobs.current:
             return

@@ -9,6 +9,14 @@ from napari_spatialmo.state import State
 from napari_spatialmo.widgets.parts import button, row
 
 
+def swatch_item(colour: str, title: str) -> QListWidgetItem:
+    swatch = QPixmap(14, 14)
+    swatch.fill(QColor(colour))
+    icon = QIcon(swatch)
+    icon.addPixmap(swatch, QIcon.Mode.Selected)  # or Qt would tint it
+    return QListWidgetItem(icon, title)
+
+
 class Legend(QWidget):
     """Untick to hide; click a name to select its spots; then isolate or recolour it."""
 
@@ -45,12 +53,8 @@ class Legend(QWidget):
             self._shown, self._names, self._own_selection = shown, names, None
             self.list.clear()
             for name, size, colour in zip(names, sizes, colours, strict=True):
-                swatch = QPixmap(14, 14)
-                swatch.fill(QColor(colour))
-                icon = QIcon(swatch)
-                icon.addPixmap(swatch, QIcon.Mode.Selected)
                 title = f"Domain {name}" if name.isdigit() else name
-                self.list.addItem(QListWidgetItem(icon, f"{title}   ({size:,} spots)"))
+                self.list.addItem(swatch_item(colour, f"{title}   ({size:,} spots)"))
         for number, name in enumerate(names):
             hidden = name in state.view.hidden
             self.list.item(number).setCheckState(

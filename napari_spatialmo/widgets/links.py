@@ -197,7 +197,7 @@ class LinksDock(Dock):
 
     def _export(self) -> None:
         if path := self.ask_save_path("links.csv", "Table (*.csv);;Genome browser (*.bedpe)"):
-            mdata, key, source = self.state.data.mdata, self.state.run, self.table.source
+            mdata, key, source = self.state.snapshot(), self.state.run, self.table.source
             listed = source.frame.iloc[source.rows]
             self.do.write(
                 _OWNER, path, "spatialmo.tl.links:export_links", mdata, path, key, links=listed

@@ -1,16 +1,19 @@
 """The Load dock: open files, see and correct what was found, save."""
 
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 from napari import Viewer
 from qtpy.QtCore import QTimer
 from qtpy.QtGui import QDragEnterEvent, QDropEvent
-from qtpy.QtWidgets import QFileDialog, QMenu, QPushButton, QWidget
+from qtpy.QtWidgets import QFileDialog, QWidget
 
 from napari_spatialmo.actions import OPEN
+from napari_spatialmo.jobs import Job
 from napari_spatialmo.widgets.job_bar import JobBar
-from napari_spatialmo.widgets.parts import Choice, Dock, button, row, stack, text
+from napari_spatialmo.widgets.parts import Choice, Dock, button, menu_button, row, stack, text
+from napari_spatialmo.widgets.recovery import RecoveryOffer
 from spatialmo.samples import SAMPLES
 from spatialmo.section import FEATURE_NOUNS, MODALITIES, VALUE_KINDS, facts, notes
 
@@ -19,34 +22,43 @@ class LoadDock(Dock):
     def __init__(self, napari_viewer: Viewer) -> None:
         super().__init__(napari_viewer)
         self.setAcceptDrops(True)
-        self.samples = QPushButton("Sample")
-        self.samples.setMenu(QMenu(self.samples))
-        for name, sample in SAMPLES.items():
-            self.samples.menu().addAction(sample.title, partial(self.do.open_sample, name))
-        self.save = button("Save…", self._save, "Save the section with all its runs as one file")
+        openers = {s.title: partial(self.do.open_sample, name) for name, s in SAMPLES.items()}
+        self.samples = menu_button("Sample", openers)
+        self.save = button(
+            "Save", self._save, "The section with its runs and annotations, as one file"
+        )
+        self.save_as = button("Save as…", self._save_as)
+        self.recovery = RecoveryOffer(self.do)
         self.add(
             button("Files…", self._ask_files, "One file per omics layer, or one file with all"),
             button("Folder…", self._ask_folder, "A Space Ranger folder, or one of .h5ad files"),
             self.samples,
-            self.save,
         )
         self.job_bar, self.summary, self.notes = JobBar(self.jobs, OPEN), text(), text()
         self.found = QWidget()
-        for widget in (self.job_bar, self.summary, self.found, self.notes):
+        for widget in (self.recovery, self.summary, self.found, self.notes):
             self.add(widget)
+        self._saving = self.add(self.save, self.save_as)
+        self.add(self.job_bar)
         self.column.addStretch()
         self.kinds: dict[str, Choice] = {}
         self.modalities: dict[str, Choice] = {}
         self._shown: object = ()
-        self.jobs.ended.connect(self._rebuild)
+        self.jobs.ended.connect(self._job_ended)
+        self.session.warned.connect(self.job_bar.refuse)
 
     def refresh(self) -> None:
         if self.state.section is not self._shown:
             self._rebuild()
 
+    def _job_ended(self, job: Job) -> None:
+        if job.owner == OPEN:  # a refused choice has to be shown as it was
+            self._rebuild()
+
     def _rebuild(self) -> None:
         section = self._shown = self.state.section
-        self.save.setEnabled(section is not None)
+        self._saving.setVisible(section is not None)
+        self.recovery.refresh()
         if section is None:
             self.summary.setText("Drop your files or folder here, or try a sample.")
             return
@@ -80,7 +92,16 @@ class LoadDock(Dock):
             self.do.open_or_add([Path(name)])
 
     def _save(self) -> None:
-        if path := self.ask_save_path("results.h5mu", "MuData (*.h5mu)"):
+        if (project := self.state.project.origin.project) is None:
+            self._save_as()
+        else:
+            self.do.save(project)
+
+    def _save_as(self) -> None:
+        folder = next((path.parent for path in self.state.project.origin.paths), Path())
+        names = (folder / f"project{f'_{n}' * (n > 1)}.h5mu" for n in count(1))
+        unused = next(path for path in names if not path.exists())
+        if path := self.ask_save_path(str(unused), "Project (*.h5mu)"):
             self.do.save(path)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

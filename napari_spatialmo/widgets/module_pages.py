@@ -45,10 +45,10 @@ class Page(QWidget):
         for widget in widgets:
             layout.addWidget(widget, isinstance(widget, Table | HeatMap))
 
-    def feature_table(self, headings: dict[str, str], *widths: int) -> Table:
+    def feature_table(self, headings: dict[str, str]) -> Table:
         """A table whose rows paint their feature."""
         table = Table(
-            FrameModel({"feature": "Name", "modality": "Layer"} | headings), (140, 62, *widths)
+            FrameModel({"feature": "Name", "modality": "Layer"} | headings), (120, 62, 60)
         )
 
         def paint(position: int) -> None:
@@ -181,8 +181,11 @@ class PartnersPage(Page):
         def show(found: tuple[int, pd.DataFrame]) -> None:
             group, self._matrix = Group(key, anchor, found[0]), found[1]
             names, self._asked = self._matrix.index, [feature]
+            verb = (
+                "goes with" if self._matrix.iloc[0, 1:].max() >= 0.2 else "has only a weak match in"
+            )
             self.answer.setText(
-                f"{feature.name} goes with {group.title.lower()}. Its closest members:"
+                f"{feature.name} {verb} {group.title.lower()}. Its closest members:"
             )
             layers = [feature.modality] + [anchor] * (len(names) - 1)
             table = {

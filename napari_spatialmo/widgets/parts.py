@@ -5,9 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 from napari import Viewer
+from psygnal import SignalInstance
 from qtpy.QtCore import Qt, QTimer
 from qtpy.QtGui import QShowEvent
 from qtpy.QtWidgets import (
+    QApplication,
     QCheckBox,
     QComboBox,
     QDockWidget,
@@ -15,6 +17,7 @@ from qtpy.QtWidgets import (
     QFrame,
     QHBoxLayout,
     QLabel,
+    QMenu,
     QPushButton,
     QScrollArea,
     QSizePolicy,
@@ -42,25 +45,39 @@ class Dock(QScrollArea):
         self.column.setSpacing(5)
         self._soon = QTimer(self, singleShot=True, interval=0)  # once Qt has arranged the tabs
         self._soon.timeout.connect(self.refresh_if_seen)
-        self.state.view_changed.connect(self.refresh_if_seen)
-        # A deleted dock's Python half can outlive it, and must hear nothing more.
-        slot, signal = self.refresh_if_seen, self.state.view_changed
+        self.listen(self.state.view_changed, self.refresh_if_seen)
+
+    def listen(self, signal: SignalInstance, slot: Callable[..., None]) -> None:
+        """A deleted dock's Python half can outlive it, and must hear nothing more."""
+        signal.connect(slot)
         self.destroyed.connect(lambda: signal.disconnect(slot))
 
     def refresh(self) -> None:
         """Bring the dock in line with the state."""
 
     def refresh_if_seen(self) -> None:
-        if not self.visibleRegion().isEmpty():
+        if self.in_front:
             self.refresh()
+        else:
+            self.left_front()
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self.session.attach(self)
         if isinstance(dock := self.parentWidget(), QDockWidget) and not self.property("watching"):
             self.setProperty("watching", True)
-            dock.visibilityChanged.connect(lambda: self._soon.start())
+            dock.visibilityChanged.connect(self._visibility_changed)
         self._soon.start()
+
+    def _visibility_changed(self, visible: bool) -> None:
+        self._soon.start()
+
+    @property
+    def in_front(self) -> bool:
+        return not self.visibleRegion().isEmpty()
+
+    def left_front(self) -> None:
+        """Called instead of `refresh` while the dock is hidden or behind another."""
 
     def add(self, *widgets: QWidget, stretch: int = 0) -> QWidget:
         """Add one widget, or several in a row."""
@@ -115,6 +132,20 @@ def button(title: str, action: Callable[[], object], tip: str = "") -> QPushButt
     made = QPushButton(title, toolTip=tip)
     made.clicked.connect(lambda: action())
     return made
+
+
+def menu_button(title: str, commands: Mapping[str, Callable[[], object]]) -> QPushButton:
+    made = QPushButton(title)
+    made.setMenu(QMenu(made))
+    for name, command in commands.items():
+        made.menu().addAction(name, command)
+    return made
+
+
+def held_keys() -> list[str]:
+    held, keys = QApplication.keyboardModifiers(), Qt.KeyboardModifier
+    names = {"Shift": keys.ShiftModifier, "Control": keys.ControlModifier, "Alt": keys.AltModifier}
+    return [name for name, key in names.items() if held & key]
 
 
 class Choice(QComboBox):

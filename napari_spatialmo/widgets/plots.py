@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyqtgraph as pg
-from qtpy.QtCore import Qt, Signal
+from qtpy.QtCore import QSize, Qt, Signal
 
 GREY = "#8B9099"
 
@@ -17,6 +17,9 @@ class Plot(pg.PlotWidget):
         for side in ("left", "bottom"):
             self.getAxis(side).setPen(GREY)
             self.getAxis(side).setTextPen(GREY)
+
+    def sizeHint(self) -> QSize:
+        return QSize(200, 150)
 
 
 class HeatMap(Plot):

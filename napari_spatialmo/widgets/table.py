@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from qtpy.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
+from qtpy.QtCore import QAbstractTableModel, QModelIndex, QSize, Qt, Signal
 from qtpy.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 _ROOT = QModelIndex()
@@ -104,6 +104,9 @@ class Table(QTableView):
             self.setColumnWidth(column, width)
         self.selectionModel().selectionChanged.connect(self._selected)
         model.modelReset.connect(self.scrollToTop)
+
+    def sizeHint(self) -> QSize:
+        return QSize(200, 100)
 
     def _selected(self) -> None:
         selection = self.selectionModel().selection()

@@ -46,7 +46,7 @@ class TrainDock(Dock):
         self.plot.getAxis("left").setLabel("loss")
         self.plot.hide()
         self.curve = self.plot.plot(pen={"color": "#3D95D6", "width": 2})
-        self.edit_pairs = button("Edit the pairs that may be linked…", self._edit_pairs)
+        self.edit_pairs = button("Edit possible links…", self._edit_pairs)
         self.expert = QCollapsible("Expert options")
         self.expert.layout().setContentsMargins(0, 0, 0, 0)
         self._expert_content = stack(self.edit_pairs)
@@ -148,7 +148,7 @@ class TrainDock(Dock):
         if self.pairs is not None:
             self._open_editor(self.pairs)
             return
-        mdata, params = self.state.data.mdata, self._params()
+        mdata, params = self.state.snapshot(), self._params()
         self.jobs.start(
             TRAIN,
             "Listing the pairs",

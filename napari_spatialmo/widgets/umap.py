@@ -10,7 +10,7 @@ from napari import Viewer
 from napari_spatialmo.paint.values import colouring
 from napari_spatialmo.selection import inside_outline
 from napari_spatialmo.widgets.job_bar import JobBar
-from napari_spatialmo.widgets.parts import Dock, button, text
+from napari_spatialmo.widgets.parts import Dock, button, held_keys, text
 from napari_spatialmo.widgets.plots import GREY, Plot
 
 _OWNER = "umap"
@@ -98,4 +98,4 @@ class UmapDock(Dock):
 
     def _select(self, outline: np.ndarray) -> None:
         if (points := self.points()) is not None:
-            self.state.select(inside_outline(points, outline))
+            self.state.select_with(inside_outline(points, outline), held_keys())

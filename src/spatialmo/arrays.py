@@ -19,13 +19,13 @@ def unit_spread(values: np.ndarray) -> np.ndarray:
     return (centred / max(np.sqrt(centred.var(axis=0).sum()), 1e-12)).astype(np.float32)
 
 
-def soft_unit_rows(values: np.ndarray) -> np.ndarray:
+def soft_unit_rows(values: np.ndarray, softness: float = 0.2) -> np.ndarray:
     """Shorten long rows, so that a few extreme spots do not claim domains of their own.
 
     Short rows stay short: a background near the origin is not blown up into noise.
     """
     square = np.sum(values**2, axis=1, keepdims=True)
-    return values / np.sqrt(square + 0.2 * square.mean() + 1e-12)
+    return values / np.sqrt(square + softness * square.mean() + 1e-12)
 
 
 def principal_scores(values: np.ndarray, count: int) -> np.ndarray:
@@ -39,4 +39,4 @@ def principal_scores(values: np.ndarray, count: int) -> np.ndarray:
 def join(parts: list[np.ndarray], ranks: list[int], count: int) -> np.ndarray:
     """One embedding in which a part's variance is its rank: its number of distinct patterns."""
     scaled = [unit_spread(part) * rank**0.5 for part, rank in zip(parts, ranks, strict=True)]
-    return soft_unit_rows(principal_scores(np.hstack(scaled), count))
+    return soft_unit_rows(principal_scores(np.hstack(scaled), count), softness=0.5)

@@ -73,3 +73,17 @@ def partner_genes(
     best = np.argsort(-(ranks[:, 0] @ ranks[:, 1:]))[:top]
     chosen, names = ranks[:, [0, *(best + 1)]], [feature, *genes[best]]
     return group, pd.DataFrame(chosen.T @ chosen / len(chosen), names, names)
+
+
+def distinguishing(
+    features: Mapping[str, FeatureValues], spots: np.ndarray, top: int = 3
+) -> dict[str, list[str]]:
+    """For each modality, the features that are most raised in a mask of spots."""
+    found = {}
+    for name, layer in features.items():
+        contrast = layer.contrast(spots)
+        best = [i for i in np.argsort(-contrast)[: 2 * top] if contrast[i] > 0.2]
+        found[name] = [n for n in layer.labels[best] if name != "protein" or not is_control(n)][
+            :top
+        ]
+    return found

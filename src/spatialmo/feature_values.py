@@ -10,6 +10,7 @@ from mudata import MuData
 
 from spatialmo.pp.normalise import Normaliser, fit_normaliser
 from spatialmo.pp.values import value_kind
+from spatialmo.pp.variable import moments
 from spatialmo.section import feature_labels, modalities
 
 
@@ -40,6 +41,18 @@ class FeatureValues:
         return Normaliser(whole.spot_factor, whole.feature_factor[at], whole.log).matrix(
             self._columns[:, at]
         )
+
+    @cached_property
+    def _standardised(self) -> tuple[sp.csr_matrix, np.ndarray, np.ndarray]:
+        values = self.normaliser.matrix(self._columns)
+        return values, *moments(values)
+
+    def contrast(self, spots: np.ndarray) -> np.ndarray:
+        """Each feature's mean in a mask minus its mean elsewhere, in standard deviations."""
+        values, mean, deviation = self._standardised
+        share = spots.mean()
+        inside = np.asarray(values[spots].mean(axis=0)).ravel()
+        return (inside - mean) / max(1 - share, 1e-9) / np.where(deviation > 0, deviation, np.inf)
 
 
 class Denoiser:

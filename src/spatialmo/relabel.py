@@ -30,7 +30,7 @@ def set_value_kind(mdata: MuData, modality: str, kind: str) -> None:
 def with_modality(mdata: MuData, old: str, new: str) -> MuData:
     """The same section with `old` renamed. If `new` is taken, the two swap."""
     _layer(mdata, old)
-    if run_keys(mdata):
+    if run_keys(mdata) or facts(mdata).get("annotations"):
         raise SpatialmoError(
             "The results rely on these modalities; reopen the files to change one."
         )

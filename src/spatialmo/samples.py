@@ -54,7 +54,7 @@ SAMPLES: dict[str, Simulated | Published] = {
             "n_genes": 900,
             "layout": "follicles",
             "grid": "hexagonal",
-            "seed": 5,
+            "seed": 7,
         },
     ),
     "hippocampus": Published(

@@ -38,6 +38,12 @@ def modalities(mdata: MuData) -> list[str]:
     return [name for name in MODALITIES if name in mdata.mod]
 
 
+def placement(data: MuData | AnnData) -> dict[str, Any]:
+    """The facts that only make sense with this object's coordinates."""
+    known = data.uns.get(KEY, {})
+    return {k: known[k] for k in ("images", "spot_diameter", "microns_per_unit") if k in known}
+
+
 def tissue_image(data: MuData | AnnData) -> TissueImage | None:
     stored = data.uns.get(KEY, {}).get("images", {}).get("tissue")
     return None if stored is None else TissueImage(stored["pixels"], float(stored["pixel_size"]))

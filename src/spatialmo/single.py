@@ -2,7 +2,7 @@
 
 from mudata import MuData
 
-from spatialmo.arrays import join
+from spatialmo.arrays import join, soft_unit_rows
 from spatialmo.methods import SingleModalityParams
 from spatialmo.pp.components import section_components
 from spatialmo.pp.graph import smooth_within_borders
@@ -17,5 +17,5 @@ def fit(
     report(Progress("Finding spatial patterns", 0))
     ((name, components),) = section_components(prepared, 30, params.random_state, device).items()
     scores = components.scores
-    smoothed = smooth_within_borders(prepared.graph, scores, rounds=3)
+    smoothed = smooth_within_borders(prepared.graph, soft_unit_rows(scores), rounds=3)
     return Fit(Embedding(join([smoothed], [1], 30), {}, scores), settled={"modality": name})

@@ -20,7 +20,7 @@ def _window(pytestconfig, request):
 @pytest.fixture
 def window(_window, qtbot):
     """One window serves all tests, as it serves a user's whole day. Errors in slots fail a test."""
-    _window.state.unsaved = False
+    _window.state.project.forget()
     _window.jobs.cancel()
     _window.session.show_docks()
     return _window

@@ -5,13 +5,20 @@ import time
 
 import numpy as np
 from pyqtgraph.functions import ndarray_from_qimage
-from qtpy.QtCore import QPoint, QTimer
+from qtpy.QtCore import QEventLoop, QPoint, QTimer
 from qtpy.QtGui import QImage
 from qtpy.QtOpenGLWidgets import QOpenGLWidget
 from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QApplication, QLineEdit
 
 from napari_spatialmo.app import open_window
+
+
+def pause(milliseconds):
+    """Like QTest.qWait, which would keep Python's other threads from running."""
+    loop = QEventLoop()
+    QTimer.singleShot(milliseconds, loop.quit)
+    loop.exec()
 
 
 class Driver:
@@ -35,10 +42,10 @@ class Driver:
         deadline = time.monotonic() + seconds
         while not condition():
             assert time.monotonic() < deadline, "timed out"
-            QTest.qWait(10)
+            pause(10)
 
     def settle(self):
-        QTest.qWait(200)
+        pause(200)
 
     def finish(self):
         self.settle()
@@ -52,7 +59,7 @@ class Driver:
 
     def xdotool(self, *words):
         subprocess.run(["xdotool", *map(str, words)], check=True)
-        QTest.qWait(60)
+        pause(60)
 
     def move(self, point):
         self.xdotool("mousemove", point.x(), point.y())
@@ -65,7 +72,7 @@ class Driver:
         self.move(target)
         self.xdotool("click", 1)
         self.settle()
-        QTest.qWait(250)  # so that the next click is no double click
+        pause(250)  # so that the next click is no double click
 
     def drag(self, points, key=None):
         self.move(points[0])

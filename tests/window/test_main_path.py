@@ -10,7 +10,7 @@ from qtpy.QtWidgets import QApplication, QMessageBox
 import spatialmo
 from helpers import SAMPLE, ari
 from napari_spatialmo.paint.items import Column, Feature, Group, Latent
-from napari_spatialmo.paint.palette import rgb
+from spatialmo.palette import rgb
 
 RNA, ATAC, PROTEIN = (SAMPLE / f"simulated_{name}.h5ad" for name in ("rna", "atac", "protein"))
 
@@ -107,12 +107,12 @@ def test_results_are_not_lost_or_saved_over_an_input(window, result_file, tmp_pa
     load = window.dock("Load")
     window.session.actions.save(source)
     window.finish()
-    assert "never altered" in load.job_bar.message.text() and window.state.unsaved
+    assert "never altered" in load.job_bar.message.text() and window.state.project.unsaved
     window.answer_file_dialog(tmp_path / "mine")
     load.save.click()
     window.finish()
     assert spatialmo.read(tmp_path / "mine.h5mu").obs["single_domain"].nunique() == 3
-    assert not window.state.unsaved and source.read_bytes() == result_file.read_bytes()
+    assert not window.state.project.unsaved and source.read_bytes() == result_file.read_bytes()
 
 
 def test_the_prior_is_edited_in_the_window(explored):

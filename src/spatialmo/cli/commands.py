@@ -4,7 +4,7 @@ import json
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from mudata import MuData
 from tqdm import tqdm
 
 import spatialmo
+from spatialmo.annotation import annotation_names
 from spatialmo.cli.parser import chosen_settings
 from spatialmo.describe import describe, run_summary
 from spatialmo.errors import SpatialmoError
@@ -55,7 +56,7 @@ def _check_output(arguments: Namespace, suffix: str | None = None) -> None:
         raise SpatialmoError(f"The output {out.name} must end in {suffix}.")
     if not out.resolve().parent.is_dir():
         raise SpatialmoError(f"The folder {out.parent} does not exist.")
-    if not out.exists():
+    if not out.is_file():
         return
     inputs = [path for _, path in _sources(arguments)]
     inputs += [v for v in vars(arguments).values() if isinstance(v, Path) and v is not out]
@@ -67,7 +68,8 @@ def _check_output(arguments: Namespace, suffix: str | None = None) -> None:
 def _can_be_rerun(path: Path) -> bool:
     """Whether this command line wrote the file, so that it holds nobody's manual work."""
     with suppress(OSError, KeyError), h5py.File(path, "r") as file:
-        return bool(file["uns"][KEY]["written_by"][()] == b"command line")
+        own = file["uns"][KEY]
+        return bool(own["written_by"][()] == b"command line" and "annotations" not in own)
     return False
 
 
@@ -199,3 +201,27 @@ def table(arguments: Namespace) -> None:
     else:
         chosen = module_tables(stored_run(mdata, key))[arguments.table]
     write_table(chosen, arguments.out)
+
+
+def import_labels(arguments: Namespace) -> None:
+    _check_output(arguments, ".h5mu")
+    mdata = _read(arguments)
+    print(spatialmo.tl.import_annotation(mdata, arguments.labels, arguments.name))
+    spatialmo.write(mdata, arguments.out, written_by="command line")
+
+
+def export(arguments: Namespace) -> None:
+    _check_output(arguments)
+    mdata, out = _read(arguments), arguments.out
+    if arguments.format == "h5ad":
+        spatialmo.tl.export_modalities(mdata, out, overwrite=arguments.overwrite)
+        return
+    names = run_keys(mdata) + annotation_names(mdata) * (arguments.format != "projection")
+    if not (arguments.name or names):
+        raise SpatialmoError(f"{arguments.inputs[0]} holds no run or annotation to export.")
+    writers: dict[str, Callable[..., None]] = {
+        "loupe": spatialmo.tl.export_loupe,
+        "qupath": spatialmo.tl.export_qupath,
+        "projection": spatialmo.tl.export_projection,
+    }
+    writers[arguments.format](mdata, arguments.name or names[-1], out)

@@ -115,4 +115,16 @@ def build_parser() -> argparse.ArgumentParser:
         "table", choices=["domains", "latent", "matches", "members", "factors", "loadings"]
     )
     _add_output(table, "the .csv to write")
+
+    annotate = commands.add_parser("import", help="add labels from Loupe CSV or QuPath GeoJSON")
+    annotate.add_argument("inputs", nargs=1, metavar="PROJECT.h5mu")
+    annotate.add_argument("labels", type=Path, help="a .csv or .geojson file")
+    annotate.add_argument("--name", default="imported", help="of the new annotation")
+    _add_output(annotate, "the .h5mu to write")
+
+    export = commands.add_parser("export", help="write labels or data for other programs")
+    export.add_argument("inputs", nargs=1, metavar="PROJECT.h5mu")
+    export.add_argument("format", choices=["loupe", "qupath", "projection", "h5ad"])
+    export.add_argument("--name", help="the annotation, or run (default: the newest)")
+    _add_output(export, "the file to write; for h5ad, a folder")
     return parser

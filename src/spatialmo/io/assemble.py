@@ -12,7 +12,7 @@ from spatialmo.io.checks import check_matrix
 from spatialmo.io.hdf5 import quiet_names
 from spatialmo.io.part import Contents, Part
 from spatialmo.io.recognise import name_parts
-from spatialmo.section import KEY, facts
+from spatialmo.section import KEY, facts, placement
 from spatialmo.section import notes as stored_notes
 
 _COORDINATE_KEYS = ("spatial", "X_spatial")
@@ -26,7 +26,6 @@ _COORDINATE_COLUMNS = (
     ("xcoord", "ycoord"),
     ("array_col", "array_row"),
 )
-_PLACEMENT = ("images", "spot_diameter", "microns_per_unit")
 
 
 def new_section(layers: dict[str, AnnData], positions: np.ndarray) -> MuData:
@@ -59,9 +58,9 @@ def assemble(files: list[Contents]) -> MuData:
     def paired(adata: AnnData) -> AnnData:
         return adata if adata.obs_names.equals(barcodes) else adata[barcodes].copy()
 
-    placement = {k: v for k, v in owner.uns.get(KEY, {}).items() if k in _PLACEMENT}
+    placed = placement(owner)
     for adata in layers.values():
-        adata.uns[KEY] = {k: v for k, v in facts(adata).items() if k not in _PLACEMENT}
+        adata.uns[KEY] = {k: v for k, v in facts(adata).items() if k not in placement(adata)}
     mdata = new_section({name: paired(adata) for name, adata in layers.items()}, positions)
     for extra in map(paired, reversed(shared)):
         mdata.obs[extra.obs.columns] = extra.obs.set_axis(mdata.obs_names)
@@ -69,7 +68,7 @@ def assemble(files: list[Contents]) -> MuData:
         mdata.obsp.update(extra.obsp)
         mdata.uns.update(extra.uns)
     notes = list(dict.fromkeys(stored_notes(facts(mdata)) + notes))
-    mdata.uns[KEY] = facts(mdata) | placement | {"notes": notes}
+    mdata.uns[KEY] = facts(mdata) | placed | {"notes": notes}
     return mdata
 
 

@@ -1,9 +1,12 @@
 """Writing a file whole or not at all."""
 
+import glob
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+import psutil
 
 from spatialmo.errors import SpatialmoError
 
@@ -13,6 +16,12 @@ def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary path beside `path`, and move it into place once it is safely on disk."""
     temporary = path.with_name(f".{path.stem}.{os.getpid()}.partial{path.suffix}")
     try:
+        for left in path.parent.glob(
+            f".{glob.escape(path.stem)}.*.partial{glob.escape(path.suffix)}"
+        ):
+            owner = left.name.removeprefix(f".{path.stem}.").partition(".")[0]
+            if owner.isdigit() and not psutil.pid_exists(int(owner)):  # from a killed save
+                left.unlink()
         yield temporary
         with temporary.open("rb+") as written:
             os.fsync(written.fileno())

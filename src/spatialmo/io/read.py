@@ -1,5 +1,6 @@
 """Opening any supported files as one section."""
 
+import copy
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeAlias
@@ -74,9 +75,15 @@ def _h5ad_files(folder: Path) -> list[Path]:
     return sorted(folder.glob("[!.]*.h5ad"))
 
 
+def _copied(mdata: MuData) -> MuData:
+    copied = mdata.copy()
+    copied.uns = copy.deepcopy(dict(mdata.uns))
+    return copied
+
+
 def _open(source: Source) -> list[Contents]:
     if isinstance(source, MuData):
-        return [from_mudata(source.copy(), "the open section")]
+        return [from_mudata(_copied(source), "the open section")]
     if isinstance(source, AnnData):
         return [from_anndata(source.copy(), f"the AnnData of {source.n_vars:,} features", "")]
     path = Path(source).expanduser()

@@ -15,9 +15,10 @@ from spatialmo.io.atomic import replacing
 LARGEST_TABLE = 500_000_000  # characters, after unzipping
 _SEPARATORS = "\t,;"
 _LINES_SEARCHED = 50
+_FORMULA = r"'*[=+\-@\t\r]"
 
 
-def _read_text(path: Path) -> str:
+def read_text(path: Path) -> str:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         with opener(path, "rt", encoding="utf-8-sig") as stream:
@@ -77,7 +78,7 @@ def read_table(
 
 
 def _table_under_header(path: Path, required: Mapping[str, Collection[str]]) -> pd.DataFrame:
-    lines = _read_text(path).splitlines()
+    lines = read_text(path).splitlines()
     for number, line in enumerate(lines[:_LINES_SEARCHED]):
         for separator in _SEPARATORS:
             header = _cells(line, separator)
@@ -94,7 +95,7 @@ def _table_under_header(path: Path, required: Mapping[str, Collection[str]]) -> 
 
 def read_headless(path: Path, separators: str = _SEPARATORS) -> pd.DataFrame:
     """Every filled row as text columns 0, 1, 2, ..., split by the separator that gives most."""
-    lines = _read_text(path).splitlines()
+    lines = read_text(path).splitlines()
     widths = {
         s: max((len(_cells(x, s)) for x in lines[:_LINES_SEARCHED]), default=0) for s in separators
     }
@@ -107,7 +108,7 @@ def read_headless(path: Path, separators: str = _SEPARATORS) -> pd.DataFrame:
 def read_intervals(source: Path | str) -> pd.DataFrame:
     """A BED-like file as text columns 0, 1, 2, ..., from its first line with a start and an end."""
     path = Path(source)
-    lines = [line for line in _read_text(path).splitlines() if not line.startswith(("#", "track"))]
+    lines = [line for line in read_text(path).splitlines() if not line.startswith(("#", "track"))]
     for number, line in enumerate(lines[:_LINES_SEARCHED]):
         for separator in f"{_SEPARATORS} ":
             cells = _cells(line, separator)
@@ -126,14 +127,19 @@ def numbers(column: pd.Series, what: str) -> pd.Series:
     return values
 
 
+def as_written(text: pd.Series) -> pd.Series:
+    """Undo `write_table`'s guard against formulas."""
+    return text.str.replace(f"^'(?={_FORMULA})", "", regex=True)
+
+
 def write_table(table: pd.DataFrame, path: Path | str) -> None:
     """CSV in which text that a spreadsheet would run as a formula gets a leading apostrophe."""
 
     def as_text(values: pd.Series) -> pd.Series:
         if pd.api.types.is_numeric_dtype(values):
             return values
-        return values.astype("string").str.replace(r"^(?=[=+\-@\t\r])", "'", regex=True)
+        return values.astype("string").str.replace(f"^(?={_FORMULA})", "'", regex=True)
 
-    safe = pd.DataFrame({name: as_text(column) for name, column in table.items()})
+    safe = pd.concat([as_text(column) for _, column in table.items()], axis=1)
     with replacing(Path(path)) as temporary:
         safe.to_csv(temporary, index=False, header=list(as_text(table.columns.to_series())))

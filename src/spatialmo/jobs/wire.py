@@ -4,7 +4,6 @@ import pickle
 import sys
 from typing import IO, Any
 
-
 _MAPPINGS = ("obsm", "varm", "obsp", "varp", "layers", "uns")
 
 
@@ -20,8 +19,31 @@ class _Pickler(pickle.Pickler):
             return _rebuild_layer, (parts,)
         if not (mudata and isinstance(obj, mudata.MuData)):
             return NotImplemented
-        obsm = {key: value for key, value in obj.obsm.items() if key not in obj.mod}
-        return _rebuild, (dict(obj.mod), obj.obs, obsm, dict(obj.obsp), dict(obj.uns))
+        return frozen(obj).__reduce__()
+
+
+class Frozen:
+    """A MuData's parts at one moment, sharing its arrays. It arrives as a MuData."""
+
+    def __init__(self, *parts: Any) -> None:
+        self._parts = parts
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _rebuild, self._parts
+
+
+def frozen(mdata: Any) -> Any:
+    obsm = {key: value for key, value in mdata.obsm.items() if key not in mdata.mod}
+    return Frozen(
+        dict(mdata.mod), mdata.obs.copy(), obsm, dict(mdata.obsp), _outline(dict(mdata.uns))
+    )
+
+
+def _outline(value: Any) -> Any:
+    """Copies dicts and lists, which get changed in place, but not the arrays and tables in them."""
+    if isinstance(value, dict):
+        return {key: _outline(inner) for key, inner in value.items()}
+    return list(value) if isinstance(value, list) else value
 
 
 def _rebuild_layer(parts: dict) -> Any:

@@ -7,7 +7,7 @@ import scipy.sparse as sp
 import torch
 from mudata import MuData
 
-from spatialmo.arrays import join
+from spatialmo.arrays import join, soft_unit_rows, unit_spread
 from spatialmo.errors import SpatialmoError
 from spatialmo.links.attention import rescale, threshold
 from spatialmo.links.candidates import find_candidates
@@ -89,7 +89,7 @@ def _build(
     params: MultiGATEParams,
 ) -> tuple[MultiGATE, torch.Tensor]:
     if params.rank:
-        parts = [part.scores for part in components.values()]
+        parts = [unit_spread(soft_unit_rows(part.scores)) for part in components.values()]
         inputs = np.hstack(parts)
         profiles = scipy.linalg.block_diag(*(part.basis for part in components.values()))
     else:

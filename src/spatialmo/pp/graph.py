@@ -71,7 +71,7 @@ def border_weights(graph: sp.csr_matrix, scores: np.ndarray, sharpness: float) -
     # Most neighbours share a domain, so the bulk of the changes is noise and only outliers count.
     excess = change - np.median(change)
     outlier = np.clip(excess / (1.48 * np.median(np.abs(excess)) + 1e-6), 0, 6)
-    weight = np.exp(-0.1 * sharpness * outlier**2)
+    weight = np.exp(-0.2 * sharpness * outlier**2)
     weights = sp.csr_matrix((weight, (edges.row, edges.col)), shape=graph.shape)
     own = weights.max(axis=1).toarray().ravel()
     return row_normalised(weights + sp.diags(np.where(own > 0, own, 1)))

@@ -46,3 +46,14 @@ def _array_index_stretch(positions: np.ndarray) -> np.ndarray:
         decided = past_last_row.sum() == 1
         stretch[np.argmin(past_last_row if decided else np.ptp(positions, axis=0))] = np.sqrt(3)
     return stretch
+
+
+def nearest_spots(layout: Layout) -> np.ndarray:
+    """k × spots: each spot, then those it touches. A missing neighbour is the spot again.
+
+    Quicker to build and to use than the spatial graph, for work that must keep up with the mouse.
+    """
+    positions, count = layout.positions, 5 if layout.kind == "square" else 7
+    reach = np.inf if layout.kind == "irregular" else 1.25 * layout.spacing
+    found = KDTree(positions).query(positions, count, distance_upper_bound=reach, workers=2)[1].T
+    return np.ascontiguousarray(np.where(found < len(positions), found, found[0]), dtype=np.int32)

@@ -7,7 +7,7 @@ import pandas as pd
 import scipy.sparse as sp
 from mudata import MuData
 
-from spatialmo.arrays import principal_scores, soft_unit_rows
+from spatialmo.arrays import join, principal_scores, soft_unit_rows
 from spatialmo.errors import SpatialmoError
 from spatialmo.pp.components import spatial_components
 from spatialmo.pp.graph import smooth_within_borders
@@ -70,8 +70,8 @@ def fit(
         scores = spatial_components(
             sp.csr_matrix(standard), prepared.pairs, rank=params.latent, seed=params.random_state
         ).scores
-        smoothed = smooth_within_borders(prepared.graph, scores, params.smoothing)
-        joint = soft_unit_rows(principal_scores(smoothed, params.latent))
+        smoothed = smooth_within_borders(prepared.graph, soft_unit_rows(scores), params.smoothing)
+        joint = join([smoothed], [1], params.latent)
     else:
         scores = joint = principal_scores(standard, params.latent)
     notes = [

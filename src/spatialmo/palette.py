@@ -1,8 +1,14 @@
 """Colours for domains that stay apart with any common kind of colour vision."""
 
+import re
+from collections.abc import Iterable
 from functools import cache
+from typing import TYPE_CHECKING
 
 import numpy as np
+
+if TYPE_CHECKING:
+    from mudata import MuData
 
 # Okabe and Ito's set, without black.
 _FIRST = ("#0072B2", "#E69F00", "#009E73", "#F0E442", "#56B4E9", "#D55E00", "#CC79A7")
@@ -45,3 +51,17 @@ def palette(count: int) -> tuple[str, ...]:
         apart = np.linalg.norm(looks - appearances(np.array([rgb(chosen[number])])), axis=2)
         gap = np.minimum(gap, apart.min(axis=0))
     return tuple(chosen[:count])
+
+
+def free_colour(used: Iterable[str]) -> str:
+    taken = {colour.upper() for colour in used}
+    count = 40 * (len(taken) // 40 + 1)  # in steps, so that few palettes are ever built
+    return next(colour for colour in palette(count) if colour not in taken)
+
+
+def stored_colours(mdata: "MuData", column: str, count: int) -> list[str]:
+    """A colour per category. Chosen ones are kept in `uns`, where scanpy looks for them too."""
+    chosen = [str(colour) for colour in mdata.uns.get(f"{column}_colors", [])][:count]
+    if not all(re.match(r"#[0-9a-fA-F]{6}", colour) for colour in chosen):
+        chosen = []
+    return chosen if len(chosen) == count else chosen + list(palette(count)[len(chosen) :])

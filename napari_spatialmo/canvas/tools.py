@@ -1,0 +1,92 @@
+"""Selecting and painting spots with the mouse."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from napari_spatialmo.canvas.figure import Slot
+from napari_spatialmo.canvas.view import CanvasView
+from napari_spatialmo.selection import along_stroke, inside_outline
+from spatialmo.annotation.suggest import regions
+
+TOOLS = {
+    "move": ("Move", "Drag to move around; Shift-drag selects"),
+    "paint": ("Paint", "Paint with the chosen domain"),
+    "brush": ("Brush", "Select along a stroke"),
+    "lasso": ("Lasso", "Select inside a drawn outline"),
+    "polygon": ("Polygon", "Click each corner; click the first again, or double-click, to finish"),
+    "click": ("Spot", "Select one spot"),
+    "region": ("Region", "Select the connected patch of one domain"),
+}
+_CLOSING = 8  # screen pixels around a polygon's first corner
+
+
+class Tools:
+    """`point` gives an event's place in the figure."""
+
+    def __init__(self, view: CanvasView, point: Callable[[Any], np.ndarray]) -> None:
+        self.view, self.state, self._point = view, view.state, point
+        self._corners: list[np.ndarray] = []
+        self._slot: Slot = view.home
+
+    def press(self, tool: str, event: Any, slot: Slot) -> Iterator[None]:
+        section, keys = self.state.data, [key.name for key in event.modifiers]
+        path = [self._point(event)]
+        if tool == "polygon":
+            self._add_corner(path[0], slot, keys)
+            return
+        radius = self.state.editor.brush * section.layout.spacing
+        try:
+            yield
+            while event.type == "mouse_move":
+                path.append(self._point(event))
+                if tool == "lasso":
+                    self.view.sketch(np.array([*path, path[0]]))
+                elif tool in ("paint", "brush"):
+                    self.view.sketch(np.array(path), 2 * radius * slot.scale)
+                yield
+        finally:
+            self.view.clear_sketch()
+        points = slot.to_tissue(np.array(path))
+        if tool == "lasso":
+            spots = inside_outline(section.layout.positions, points)
+        elif tool in ("paint", "brush"):
+            spots = along_stroke(section.tree, points, radius)
+        else:
+            spots = self._clicked(points[-1], whole_region=tool == "region")
+        if tool == "paint":
+            self.state.editor.assign(spots)
+            self.view.draw()
+        else:
+            self.state.select_with(spots, keys)
+
+    def _clicked(self, point: np.ndarray, whole_region: bool) -> np.ndarray:
+        section, column = self.state.data, self.state.legend_column
+        numbers, spot = np.arange(section.mdata.n_obs), section.spot_at(point)
+        if whole_region and column is not None:
+            numbers = regions(section.neighbours, section.column(column).cat.codes.to_numpy())
+        return numbers == (-1 if spot is None else numbers[spot])
+
+    def _add_corner(self, point: np.ndarray, slot: Slot, keys: list[str]) -> None:
+        if not self.view.is_sketching:
+            self._corners = []
+        self._slot = slot if not self._corners else self._slot
+        gap = np.linalg.norm(point - self._corners[0]) if len(self._corners) > 2 else np.inf
+        if gap * self.view.magnification < _CLOSING:
+            self.close_polygon(keys)
+        else:
+            self._corners.append(point)
+            self.view.sketch(np.array([*self._corners, point + 1]))
+
+    def follow(self, point: np.ndarray) -> None:
+        """Stretch an unfinished polygon to the mouse."""
+        if self._corners and self.view.is_sketching:
+            self.view.sketch(np.array([*self._corners, point, self._corners[0]]))
+
+    def close_polygon(self, keys: list[str]) -> None:
+        corners, self._corners = self._corners, []
+        if corners and self.view.is_sketching:
+            self.view.clear_sketch()
+            outline = self._slot.to_tissue(np.array(corners))
+            self.state.select_with(inside_outline(self.state.data.layout.positions, outline), keys)

@@ -1,0 +1,133 @@
+"""The annotation being edited, its tools and its suggestion. No Qt."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from psygnal import Signal
+
+from napari_spatialmo.paint.items import Column
+from spatialmo.annotation import Annotation
+from spatialmo.annotation.edit import SOURCE
+from spatialmo.annotation.model import is_free_name
+from spatialmo.annotation.suggest import Suggestion, doubtful_regions
+from spatialmo.errors import SpatialmoError
+
+if TYPE_CHECKING:
+    from napari_spatialmo.state import State
+
+SUGGESTED, DOUBT, CHANGED = "Suggested domains", "Doubt", "Differs from the model"
+
+
+class Editor:
+    """`domain` is the id that painting and Assign use; `brush` is a radius in spot spacings."""
+
+    refused = Signal(str)
+
+    def __init__(self, state: "State") -> None:
+        self._state = state
+        self.annotation: Annotation | None = None
+        self.suggestion: Suggestion | None = None
+        self.domain: int | None = None
+        self.tool, self.brush = "move", 1.5
+        self._doubtful: list[np.ndarray] = []
+
+    def attach(self, name: str | None) -> None:
+        """Without announcing it; for when the whole state changes."""
+        mdata, record = self._state.data.mdata, self._state.project.record_edit
+        self.annotation = None if name is None else Annotation(mdata, name, record)
+        self.suggestion, self.domain, self._doubtful = None, None, []
+        self._derive()
+
+    def choose(self, name: str) -> None:
+        self.attach(name)
+        self._state.paint(Column(name))
+
+    def free_name(self) -> str:
+        names = ("annotation" if n == 1 else f"annotation_{n}" for n in range(1, 10_000))
+        return next(name for name in names if is_free_name(self._state.data.mdata, name))
+
+    def start(self, name: str, **origin: Any) -> None:
+        try:
+            Annotation.start(
+                self._state.data.mdata, name, listener=self._state.project.record_edit, **origin
+            )
+        except SpatialmoError as error:
+            self.refused.emit(str(error))
+            return
+        self.choose(name)
+
+    @property
+    def domain_name(self) -> str | None:
+        domains = self.annotation.domains if self.annotation else {}
+        return domains[self.domain].name if self.domain in domains else None
+
+    def edit(self, change: Callable[[Annotation], object], keep_suggestion: bool = False) -> None:
+        """Apply a change and show it. The selection that it used is spent."""
+        if self.annotation is None:
+            return
+        state = self._state
+        self.refused.emit("")
+        try:
+            change(self.annotation)
+        except SpatialmoError as error:
+            self.refused.emit(str(error))
+            return
+        if not keep_suggestion:
+            self.suggestion = None
+        self._derive()
+        state.selection = None
+        own, preview = (Column(self.annotation.name),), (Column(SUGGESTED),)
+        panels = tuple(
+            own if p == preview and not self.suggestion else p for p in state.view.panels
+        )
+        state.change(panels=panels)
+
+    def assign(self, spots: np.ndarray | None, domain: int | None = None) -> None:
+        self.domain = self.domain if domain is None else domain
+        if spots is None or self.annotation is None:
+            self._state.view_changed.emit()
+        elif (name := self.domain_name) is None:
+            self.refused.emit("Choose a domain in the list first, or make a new one.")
+        else:
+            locked = int(
+                np.sum(spots & self.annotation.locked & (self.annotation.labels != self.domain))
+            )
+            self.edit(lambda annotation: annotation.assign(spots, name))
+            if locked:
+                self.refused.emit(
+                    f"{locked:,} spots are in a locked domain and were left as they are."
+                )
+
+    def preview(self, suggestion: Suggestion) -> None:
+        self.suggestion = suggestion
+        self._state.data.derived[DOUBT] = pd.Series(suggestion.doubt)
+        self._doubtful = []
+        self._derive()
+        self._state.selection = None
+        self._state.paint(Column(SUGGESTED))
+
+    def next_doubtful(self) -> np.ndarray | None:
+        """Select the next region in order of doubt."""
+        section = self._state.data
+        if not self._doubtful:
+            self._doubtful = doubtful_regions(section.derived[DOUBT].to_numpy(), section.neighbours)
+        region = self._doubtful.pop(0) if self._doubtful else None
+        self._state.select(region)
+        return region
+
+    def _derive(self) -> None:
+        """Columns that are painted but never saved."""
+        if (annotation := self.annotation) is None:
+            return
+        section, history = self._state.data, annotation.history
+        labels = annotation.labels if self.suggestion is None else self.suggestion.labels
+        section.derived[SUGGESTED] = pd.Series(history.categorical(labels))
+        changed = np.where(annotation.differs_from_model, history.state[SOURCE].clip(1), 0)
+        kinds = ["as the model has it", "by suggestion", "by you"]
+        section.derived[CHANGED] = pd.Series(pd.Categorical.from_codes(changed, kinds))
+        section.derived_colours = {
+            SUGGESTED: [domain.colour for domain in annotation.domains.values()],
+            CHANGED: ["#B8BCC4", "#56B4E9", "#D55E00"],
+        }

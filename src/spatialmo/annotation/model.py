@@ -1,0 +1,269 @@
+"""An annotation and everything that can be done to it."""
+
+import copy
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from mudata import MuData
+from scipy.optimize import linear_sum_assignment
+
+from spatialmo.annotation.edit import (
+    FROM_MODEL,
+    FROM_SUGGESTION,
+    FROM_USER,
+    LABEL,
+    MODEL,
+    NONE,
+    SOURCE,
+    Domain,
+    Domains,
+    description_of,
+)
+from spatialmo.annotation.history import History, Listener
+from spatialmo.errors import SpatialmoError
+from spatialmo.palette import free_colour, stored_colours
+from spatialmo.result import stored_run
+from spatialmo.section import KEY
+
+MOST_DOMAINS = 200
+
+
+def annotation_names(mdata: MuData) -> list[str]:
+    return [name for name in mdata.uns.get(KEY, {}).get("annotations", {}) if name in mdata.obs]
+
+
+def is_free_name(mdata: MuData, name: str) -> bool:
+    columns = {name, f"{name}_source", f"{name}_model"}
+    return not (columns & set(mdata.obs.columns) or name.endswith("_domain") or name == "_index")
+
+
+class Annotation:
+    """Edits `obs[name]` in place. `spots` is a mask or positions; domains go by name.
+
+    No edit takes a spot out of a locked domain.
+    """
+
+    def __init__(self, mdata: MuData, name: str, listener: Listener | None = None) -> None:
+        if name not in annotation_names(mdata):
+            raise SpatialmoError(f"There is no annotation named '{name}'.")
+        self.name, self.history = name, History(mdata, name, listener)
+
+    @classmethod
+    def start(
+        cls,
+        mdata: MuData,
+        name: str = "annotation",
+        *,
+        run: str | None = None,
+        labels: pd.Series | None = None,
+        colours: Mapping[str, str] | None = None,
+        listener: Listener | None = None,
+    ) -> "Annotation":
+        """A new annotation: a copy of a `run`'s domains, `labels` for each spot, or empty."""
+        if not name.strip() or "/" in name or name == "." or not is_free_name(mdata, name):
+            raise SpatialmoError(f"'{name}' is taken or has a slash; choose another name.")
+        known, description = dict(colours or {}), "Start" if labels is None else "Import labels"
+        if run is not None:
+            stored_run(mdata, run)
+            labels, description = mdata.obs[f"{run}_domain"], f"Start from {run}"
+            names = labels.cat.categories
+            known = dict(
+                zip(names, stored_colours(mdata, f"{run}_domain", len(names)), strict=True)
+            )
+        labels = pd.Series([None] * mdata.n_obs if labels is None else labels, dtype="category")
+        if len(labels) != mdata.n_obs:
+            raise SpatialmoError(f"There are {len(labels):,} labels for {mdata.n_obs:,} spots.")
+        domains: Domains = {}
+        for label in labels.cat.categories:
+            _add(domains, f"Domain {label}" if run else str(label), known.get(label))
+        codes = labels.cat.codes.to_numpy()
+        source = np.where(codes == NONE, NONE, FROM_MODEL if run else FROM_USER)
+        state = np.array([codes, source, codes if run else np.full_like(codes, NONE)], np.int16)
+        mdata.uns.get(KEY, {}).get("annotations", {}).pop(name, None)
+        History(mdata, name, listener).commit(description, state, domains)
+        return cls(mdata, name, listener)
+
+    @property
+    def domains(self) -> Domains:
+        return self.history.domains
+
+    @property
+    def labels(self) -> np.ndarray:
+        """Each spot's domain id, or -1."""
+        return self.history.state[LABEL]
+
+    @property
+    def locked(self) -> np.ndarray:
+        return np.isin(self.labels, [i for i, domain in self.domains.items() if domain.locked])
+
+    @property
+    def fixed(self) -> np.ndarray:
+        """The spots that the user set or locked."""
+        return self.locked | (self.history.state[SOURCE] == FROM_USER)
+
+    @property
+    def differs_from_model(self) -> np.ndarray:
+        return self.labels != self.history.state[MODEL]
+
+    @property
+    def steps(self) -> list[str]:
+        return [description_of(line) for line in self.history.edits]
+
+    def id_of(self, name: str) -> int:
+        for i, domain in self.domains.items():
+            if domain.name == name:
+                return i
+        raise SpatialmoError(f"There is no domain named '{name}'.")
+
+    def _relabel(
+        self, what: str, spots: Any, labels: Any, source: int, domains: Domains | None = None
+    ) -> None:
+        """`what` may hold {count}, the number of spots."""
+        chosen = np.zeros(len(self.labels), bool)
+        chosen[spots] = True
+        chosen &= ~self.locked
+        state = self.history.state.copy()
+        np.copyto(state[LABEL], labels, where=chosen, casting="unsafe")
+        state[SOURCE, chosen] = source
+        description = what.replace("{count}", f"{chosen.sum():,}", 1)
+        self.history.commit(description, state, self.domains if domains is None else domains)
+
+    def _restyle(self, what: str, name: str, /, **changes: Any) -> None:
+        i = self.id_of(name)
+        domains = self.domains | {i: replace(self.domains[i], **changes)}
+        self.history.commit(what, self.history.state, domains)
+
+    def assign(self, spots: Any, name: str) -> None:
+        self._relabel(f"Assign {{count}} spots to {name}", spots, self.id_of(name), FROM_USER)
+
+    def erase(self, spots: Any) -> None:
+        self._relabel("Erase {count} spots", spots, NONE, FROM_USER)
+
+    def create(self, name: str | None = None, spots: Any = None) -> str:
+        """A new domain, holding `spots` if any are given. Returns its name."""
+        domains = dict(self.domains)
+        i = _add(domains, name, beyond=self.history.state[MODEL].max())
+        spots = [] if spots is None else spots
+        self._relabel(
+            f"With {{count}} spots, create {domains[i].name}", spots, i, FROM_USER, domains
+        )
+        return domains[i].name
+
+    def rename(self, name: str, new_name: str) -> None:
+        if new_name.strip() != name:
+            new_name = _checked_name(self.domains, new_name)
+            self._restyle(f"Rename {name} to {new_name}", name, name=new_name)
+
+    def recolour(self, name: str, colour: str) -> None:
+        if not re.fullmatch(r"#[0-9a-fA-F]{6}", colour):
+            raise SpatialmoError(f"'{colour}' is not a colour such as #0072B2.")
+        self._restyle(f"Recolour {name}", name, colour=colour)
+
+    def lock(self, name: str, locked: bool = True) -> None:
+        self._restyle(f"{'Lock' if locked else 'Unlock'} {name}", name, locked=locked)
+
+    def _unlocked(self, names: Iterable[str]) -> list[int]:
+        ids = [self.id_of(name) for name in names]
+        if locked := [self.domains[i].name for i in ids if self.domains[i].locked]:
+            raise SpatialmoError(f"{locked[0]} is locked; unlock it first.")
+        return ids
+
+    def _dissolve(self, what: str, ids: list[int], into: int) -> None:
+        rest = {i: domain for i, domain in self.domains.items() if i not in ids}
+        self._relabel(what, np.isin(self.labels, ids), into, FROM_USER, rest)
+
+    def merge(self, names: Iterable[str], into: str) -> None:
+        others = [name for name in names if name != into]
+        what = f"Move {{count}} spots by merging {', '.join(others)} into {into}"
+        self._dissolve(what, self._unlocked(others), self.id_of(into))
+
+    def delete(self, name: str) -> None:
+        self._dissolve(f"Erase {{count}} spots by deleting {name}", self._unlocked([name]), NONE)
+
+    def split(self, name: str, part: Any) -> None:
+        """Move those spots of a domain that are in `part`, as `halves` finds it, to a new one."""
+        (i,) = self._unlocked([name])
+        spots = np.zeros(len(self.labels), bool)
+        spots[part] = True
+        domains = dict(self.domains)
+        new = _add(domains, beyond=self.history.state[MODEL].max())
+        what = f"Split {{count}} spots off {name}"
+        self._relabel(what, spots & (self.labels == i), new, FROM_SUGGESTION, domains)
+
+    def copy(self) -> "Annotation":
+        """The present labels, to read from another thread while editing goes on."""
+        twin = copy.copy(self)
+        twin.history = copy.copy(self.history)
+        twin.history.state = self.history.state.copy()
+        return twin
+
+    def accept(self, labels: np.ndarray, only: Iterable[str] | None = None) -> None:
+        """Take suggested domain ids, or just those for the domains in `only`."""
+        wanted = list(self.domains) if only is None else [self.id_of(name) for name in only]
+        spots = np.isin(labels, wanted) & (labels != self.labels) & ~self.fixed
+        self._relabel("Accept {count} suggested spots", spots, labels, FROM_SUGGESTION)
+
+    def follows(self, run: str) -> bool:
+        """Whether the model labels here are that run's present domains, under any names."""
+        theirs = self.history.mdata.obs[f"{run}_domain"].cat.codes.to_numpy()
+        ours, as_ours = self.history.state[MODEL], np.zeros(theirs.max() + 2, np.int16)
+        as_ours[theirs] = ours
+        return (
+            bool(np.array_equal(as_ours[theirs], ours))
+            and len(set(as_ours[:-1])) == len(as_ours) - 1
+        )
+
+    def carry_over(self, run: str) -> None:
+        """Take a newer run's domains, under the present names, wherever nothing was corrected."""
+        stored_run(self.history.mdata, run)
+        new = self.history.mdata.obs[f"{run}_domain"].cat.codes.to_numpy()
+        both = (new != NONE) & (self.labels != NONE)
+        overlap = np.zeros((new.max() + 1, max(self.domains, default=0) + 1))
+        np.add.at(overlap, (new[both], self.labels[both]), 1)
+        matched = dict(zip(*linear_sum_assignment(overlap, maximize=True), strict=True))
+        domains, beyond = dict(self.domains), self.history.state[MODEL].max()
+        ids = [
+            matched[k] if k in matched and overlap[k, matched[k]] else _add(domains, beyond=beyond)
+            for k in range(len(overlap))
+        ]
+        state = self.history.state.copy()
+        state[MODEL] = np.array([*ids, NONE])[new]
+        free = ~self.fixed & (state[SOURCE] != FROM_SUGGESTION)
+        state[LABEL, free] = state[MODEL, free]
+        state[SOURCE, free] = np.where(new[free] == NONE, NONE, FROM_MODEL)
+        self.history.commit(f"Carry corrections over to {run}", state, domains)
+
+    def undo(self) -> None:
+        self.history.seek(max(self.history.position - 1, min(1, len(self.history.edits))))
+
+    def redo(self) -> None:
+        self.history.seek(self.history.position + 1)
+
+
+def _checked_name(domains: Domains, name: str) -> str:
+    name = " ".join(name.split())
+    if not name or not name.isprintable():
+        raise SpatialmoError("A domain needs a name of printable characters.")
+    if name in {domain.name for domain in domains.values()}:
+        raise SpatialmoError(f"There is a domain named '{name}' already; merge the two instead.")
+    return name
+
+
+def _add(
+    domains: Domains, name: str | None = None, colour: str | None = None, beyond: int = NONE
+) -> int:
+    """Add a domain under an id above `beyond`, which keeps it apart from the model's."""
+    if len(domains) >= MOST_DOMAINS:
+        raise SpatialmoError(f"An annotation holds at most {MOST_DOMAINS} domains.")
+    if name is None:
+        taken = {domain.name for domain in domains.values()}
+        numbered = (f"Domain {n}" for n in range(len(domains) + 1, 3 * MOST_DOMAINS))
+        name = next(candidate for candidate in numbered if candidate not in taken)
+    i = int(max([*domains, beyond])) + 1
+    colour = colour or free_colour(domain.colour for domain in domains.values())
+    domains[i] = Domain(_checked_name(domains, name), colour)
+    return i

@@ -1,0 +1,1 @@
+"""Keeping work safe: project files, and the journal that survives a crash."""

@@ -1,0 +1,194 @@
+"""Unsaved work on disk, so that a crash loses none of it.
+
+A journal is a folder: `origin.json` says what to open, `run-*.h5` hold the runs made since, and
+`edits.jsonl` gains a line with each edit. The matrices are never written. A lock that dies with
+its process tells a live journal from an abandoned one.
+"""
+
+import hashlib
+import json
+import os
+import shutil
+import uuid
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import h5py
+from anndata.io import read_elem, write_elem
+from filelock import FileLock, Timeout
+from mudata import MuData
+
+from spatialmo.annotation.history import History
+from spatialmo.errors import SpatialmoError
+from spatialmo.io.atomic import replacing
+from spatialmo.pp.values import value_kind
+from spatialmo.progress import Report, silent
+from spatialmo.project.origin import Origin, home_folder, open_origin
+from spatialmo.relabel import set_value_kind, with_modality
+from spatialmo.section import FORMAT, feature_labels, modalities
+
+
+def _digest(names: Any) -> str:
+    return hashlib.sha256("\n".join(names).encode()).hexdigest()
+
+
+def _lock(folder: Path) -> FileLock:
+    return FileLock(folder / "lock", timeout=0, thread_local=False)
+
+
+class Journal:
+    """Nothing is written until there is something to lose."""
+
+    def __init__(self, mdata: MuData, origin: Origin, folder: Path | None = None) -> None:
+        self._mdata, self._origin = mdata, origin
+        self.folder = folder or home_folder() / "recovery" / uuid.uuid4().hex
+        self._held: FileLock | None = None
+        self.lines: list[str] = []
+        if folder is not None:
+            self._held = _lock(folder)
+            self._held.acquire()
+            self.lines = _whole_lines(folder)
+        self._in_step = folder is None  # whether the file is known to hold exactly `lines`
+
+    def begin(self) -> None:
+        if self._held is not None:
+            return
+        self.folder.mkdir(parents=True, exist_ok=True)
+        held, mdata = _lock(self.folder), self._mdata
+        held.acquire()
+        layers = {
+            _digest(feature_labels(mdata[name])): (name, value_kind(mdata[name]))
+            for name in modalities(mdata)
+        }
+        header = {"format": FORMAT, "spots": _digest(mdata.obs_names), "layers": layers}
+        with replacing(self.folder / "origin.json") as temporary:
+            temporary.write_text(json.dumps(header | {"origin": asdict(self._origin)}))
+        self._held = held
+
+    def record(self, name: str, position: int, edit: str | None) -> None:
+        self.extend([json.dumps([name, position, edit]) + "\n"])
+
+    def extend(self, lines: list[str]) -> None:
+        """After a failure, such as a full disk, the next success catches up on what was missed."""
+        self.lines += lines
+        in_step, self._in_step = self._in_step, False
+        self.begin()
+        if in_step:
+            with (self.folder / "edits.jsonl").open("a") as stream:
+                stream.writelines(lines)
+                stream.flush()
+                os.fsync(stream.fileno())
+        else:
+            with replacing(self.folder / "edits.jsonl") as temporary:
+                temporary.write_text("".join(self.lines))
+        self._in_step = True
+
+    def run_path(self, key: str) -> Path:
+        return self.folder / f"run-{_digest([key])[:16]}.h5"
+
+    def release(self) -> None:
+        """Leave the work for a later start to offer."""
+        if self._held is not None:
+            self._held.release()
+
+    def discard(self) -> None:
+        self.release()
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+
+def run_parts(mdata: MuData, key: str) -> dict[str, Any]:
+    """Everything that a run added to the MuData."""
+    slots = (f"X_{key}", f"{key}_scores", f"{key}_factors")
+    columns = [c for c in mdata.obs if c == f"{key}_domain" or c.startswith(f"{key}_weight_")]
+    return {
+        "key": key,
+        "obs": {column: mdata.obs[column].array for column in columns},
+        "obsm": {slot: mdata.obsm[slot] for slot in slots if slot in mdata.obsm},
+        "layers": {n: a.obsm[slots[0]] for n, a in mdata.mod.items() if slots[0] in a.obsm},
+        "uns": mdata.uns[key],
+    }
+
+
+def write_run(path: Path, parts: dict[str, Any]) -> None:
+    with replacing(path) as temporary, h5py.File(temporary, "w") as file:
+        write_elem(file, "run", parts)
+
+
+def _restore_run(mdata: MuData, path: Path) -> None:
+    with h5py.File(path, "r") as file:
+        parts = read_elem(file["run"])
+    mdata.uns[parts["key"]] = parts["uns"]
+    mdata.obsm.update(parts["obsm"])
+    for column, values in parts["obs"].items():
+        mdata.obs[column] = values
+    for name, embedding in parts["layers"].items():
+        mdata[name].obsm[f"X_{parts['key']}"] = embedding
+
+
+def _whole_lines(folder: Path) -> list[str]:
+    """A crash can cut the last line short; that edit had not finished."""
+    path = folder / "edits.jsonl"
+    lines = path.read_text().splitlines(keepends=True) if path.exists() else []
+    return [line for line in lines if line.endswith("]\n")]
+
+
+def _header(folder: Path) -> tuple[dict[str, Any], Origin]:
+    header = json.loads((folder / "origin.json").read_text())
+    origin = Origin(**header["origin"])
+    return header, replace(origin, files=tuple((modality, path) for modality, path in origin.files))
+
+
+@dataclass(frozen=True)
+class Abandoned:
+    folder: Path
+    title: str
+    changed: datetime
+
+    def discard(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+
+def abandoned_work() -> list[Abandoned]:
+    """Journals that no running window holds, the newest first."""
+    found = []
+    for header in (home_folder() / "recovery").glob("*/origin.json"):
+        folder = header.parent
+        with suppress(Timeout, OSError, ValueError, TypeError), _lock(folder):
+            work = [*folder.glob("edits.jsonl"), *folder.glob("run-*.h5")]
+            changed = datetime.fromtimestamp(max(file.stat().st_mtime for file in work))
+            found.append(Abandoned(folder, _header(folder)[1].title, changed))
+    return sorted(found, key=lambda work: work.changed, reverse=True)
+
+
+def recover(folder: Path, report: Report = silent) -> tuple[MuData, Origin]:
+    """The section as it was after its last finished edit. The journal is left as it is."""
+    header, origin = _header(folder)
+    if header["format"] > FORMAT:
+        raise SpatialmoError(
+            "This work was done in a newer napari-spatialmo; update to recover it."
+        )
+    if missing := [path for path in origin.paths if not path.exists()]:
+        raise SpatialmoError(f"The work is kept, but needs {missing[0]}; put that file back.")
+    mdata, _ = open_origin(origin, report)
+    if _digest(mdata.obs_names) != header["spots"]:
+        raise SpatialmoError(f"The work is kept, but {origin.title} now holds other spots.")
+    for features, (name, kind) in header["layers"].items():
+        found = [m for m in modalities(mdata) if _digest(feature_labels(mdata[m])) == features]
+        if found and name not in found:
+            mdata = with_modality(mdata, found[0], name)
+        if found:
+            set_value_kind(mdata, name, kind)
+    for path in sorted(folder.glob("run-*.h5"), key=lambda path: path.stat().st_mtime_ns):
+        _restore_run(mdata, path)
+    # Edits carry their positions, so replaying them over a file that already has them is harmless.
+    histories: dict[str, History] = {}
+    for name, position, edit in map(json.loads, _whole_lines(folder)):
+        history = histories.get(name) or histories.setdefault(name, History(mdata, name))
+        if edit is None:
+            history.seek(position)
+        else:
+            history.put(position, edit)
+    return mdata, origin

@@ -1,0 +1,79 @@
+"""Labels and data to and from other programs."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from mudata import MuData
+
+from spatialmo.annotation import Annotation, annotation_names
+from spatialmo.errors import SpatialmoError
+from spatialmo.io.atomic import replacing
+from spatialmo.io.labels import ImportedLabels
+from spatialmo.io.loupe import read_loupe, write_loupe
+from spatialmo.palette import stored_colours
+from spatialmo.progress import Report, silent
+from spatialmo.result import stored_embedding, stored_run
+from spatialmo.section import facts, modalities, placement, run_keys
+from spatialmo.umap import umap
+
+
+def read_labels(path: Path, barcodes: pd.Index, positions: np.ndarray) -> ImportedLabels:
+    if {".geojson", ".json"} & {suffix.lower() for suffix in path.suffixes}:
+        from spatialmo.io.qupath import read_qupath
+
+        return read_qupath(path, positions)
+    return read_loupe(path, barcodes)
+
+
+def import_annotation(mdata: MuData, path: Path | str, name: str = "imported") -> str:
+    """Start an annotation from Loupe CSV or QuPath GeoJSON. Returns what matched and what not."""
+    imported = read_labels(Path(path), mdata.obs_names, mdata.obsm["spatial"])
+    Annotation.start(mdata, name, labels=imported.labels, colours=imported.colours)
+    return imported.report
+
+
+def _labels(mdata: MuData, name: str) -> pd.Series:
+    if name not in annotation_names(mdata):
+        stored_run(mdata, name)
+        name = f"{name}_domain"
+    return mdata.obs[name]
+
+
+def export_loupe(mdata: MuData, name: str, path: Path | str) -> None:
+    """An annotation, or a run's domains, as a category that Loupe Browser imports."""
+    write_loupe(path, _labels(mdata, name).to_frame())
+
+
+def export_qupath(mdata: MuData, name: str, path: Path | str) -> None:
+    """An annotation, or a run's domains, as GeoJSON polygons."""
+    from spatialmo.io.qupath import write_qupath
+
+    labels = _labels(mdata, name)
+    colours = stored_colours(mdata, str(labels.name), len(labels.cat.categories))
+    write_qupath(path, mdata.obsm["spatial"], labels, colours)
+
+
+def export_projection(mdata: MuData, key: str, path: Path | str, report: Report = silent) -> None:
+    """A run's UMAP as a projection that Loupe Browser imports."""
+    kept, _ = stored_embedding(mdata, key)
+    layout = mdata.obsm.get(f"X_{key}_umap")
+    layout = umap(mdata.obsm[f"X_{key}"], kept, report) if layout is None else layout
+    write_loupe(path, pd.DataFrame(layout, mdata.obs_names, ["UMAP-1", "UMAP-2"]))
+
+
+def export_modalities(mdata: MuData, folder: Path | str, *, overwrite: bool = False) -> None:
+    """`MODALITY.h5ad` for each modality, with the spots' labels, coordinates and embeddings."""
+    paths = {name: Path(folder) / f"{name}.h5ad" for name in modalities(mdata)}
+    if not overwrite and (taken := [path for path in paths.values() if path.exists()]):
+        raise SpatialmoError(f"{taken[0]} already exists; choose another folder.")
+    Path(folder).mkdir(exist_ok=True)
+    for name, path in paths.items():
+        adata = mdata[name].copy()
+        adata.obs[mdata.obs.columns] = mdata.obs
+        for slot in ("spatial", *(f"X_{key}" for key in run_keys(mdata))):
+            adata.obsm[slot] = mdata.obsm[slot]
+        adata.uns |= {key: value for key, value in mdata.uns.items() if key.endswith("_colors")}
+        facts(adata).update(placement(mdata))
+        with replacing(path) as temporary:
+            adata.write_h5ad(temporary)
