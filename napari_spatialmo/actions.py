@@ -15,12 +15,11 @@ from spatialmo.io.atomic import refuse_input
 from spatialmo.io.labels import ImportedLabels
 from spatialmo.params import DomainParams, MethodParams
 from spatialmo.project.origin import Origin
-from spatialmo.relabel import set_value_kind, with_modality
 from spatialmo.result import Result, free_key
 
 OPEN, TRAIN, ANNOTATE = "open", "train", "annotate"
 Sources = Sequence[tuple[str | None, Path]]
-_ORIGIN = "spatialmo.project.origin"
+_FILES = "spatialmo.project.files"
 
 
 class Actions:
@@ -46,7 +45,7 @@ class Actions:
 
     def open(self, sources: Sources) -> None:
         files = tuple((modality, str(Path(path).absolute())) for modality, path in sources)
-        self._open(f"{_ORIGIN}:open_origin", Origin(files))
+        self._open(f"{_FILES}:open_origin", Origin(files))
 
     def open_or_add(self, paths: list[Path]) -> None:
         """A lone modality is waiting for its partner, so a further file is offered to it first."""
@@ -54,7 +53,7 @@ class Actions:
         waiting = state.section and len(state.data.features) == 1 and not self._has_work
         if waiting and len(paths) == 1:
             origin, path = state.project.origin, str(paths[0].absolute())
-            self._open(f"{_ORIGIN}:open_beside", state.snapshot(), origin, path)
+            self._open(f"{_FILES}:open_beside", state.snapshot(), origin, path)
         else:
             self.open([(None, path) for path in paths])
 
@@ -63,12 +62,14 @@ class Actions:
         return bool(self.state.run or self.state.editor.annotation)
 
     def open_sample(self, name: str) -> None:
-        self._open(f"{_ORIGIN}:open_origin", Origin(sample=name))
+        self._open(f"{_FILES}:open_origin", Origin(sample=name))
 
     def recover(self, folder: Path) -> None:
-        self._open("spatialmo.project.journal:recover", folder, recovered=folder)
+        self._open("spatialmo.project.recovery:recover", folder, recovered=folder)
 
     def set_value_kind(self, modality: str, kind: str) -> None:
+        from spatialmo.relabel import set_value_kind
+
         mdata = self.state.data.mdata
 
         def work(remote: Remote) -> SectionView:
@@ -78,6 +79,8 @@ class Actions:
         self.jobs.start(OPEN, "Applying", work, self.state.replace_section)
 
     def set_modality(self, old: str, new: str) -> None:
+        from spatialmo.relabel import with_modality
+
         mdata, origin = self.state.data.mdata, self.state.project.origin
         self.jobs.start(
             OPEN,
@@ -129,7 +132,7 @@ class Actions:
         self.jobs.start(
             OPEN,
             f"Saving {path.name}",
-            lambda remote: remote(f"{_ORIGIN}:save_project", mdata, origin, path),
+            lambda remote: remote(f"{_FILES}:save_project", mdata, origin, path),
             project.begin_save(),
             f"Saved {path}",
         )

@@ -1,16 +1,21 @@
 """The open section's files: where it came from, where it is saved, and its journal."""
 
+from __future__ import annotations
+
 import threading
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from mudata import MuData
 from psygnal import Signal
 
 from spatialmo.errors import SpatialmoError
 from spatialmo.project.journal import Journal, run_parts, write_run
 from spatialmo.project.origin import Origin
+
+if TYPE_CHECKING:
+    from mudata import MuData
 
 
 class Project:

@@ -1,10 +1,12 @@
 """A section with the look-up tables that make painting instant. Built off the window's thread."""
 
+from __future__ import annotations
+
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from mudata import MuData
 from scipy.spatial import KDTree
 
 from napari_spatialmo.arcs.index import LinkIndex
@@ -16,6 +18,9 @@ from spatialmo.feature_values import Denoiser, all_feature_values
 from spatialmo.palette import free_colour
 from spatialmo.pp.layout import find_layout, nearest_spots
 from spatialmo.section import facts, modalities, run_keys, tissue_image
+
+if TYPE_CHECKING:
+    from mudata import MuData
 
 MOST_CATEGORIES = 200
 

@@ -57,7 +57,7 @@ def test_the_manifest_is_valid_and_nothing_in_it_imports_torch():
         ".validate_imports(); print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"torch", "scanpy", "squidpy"} & set(loaded)
+    assert not {"torch", "scanpy", "squidpy", "sklearn", "anndata"} & set(loaded)
 
 
 def test_thirty_domains_stay_apart_for_every_kind_of_vision():

@@ -13,8 +13,10 @@ from helpers import SAMPLE
 from napari_spatialmo.project import Project
 from spatialmo import SpatialmoError
 from spatialmo.annotation import Annotation
-from spatialmo.project.journal import abandoned_work, recover
-from spatialmo.project.origin import Origin, open_origin, save_project
+from spatialmo.project.files import open_origin, save_project
+from spatialmo.project.journal import abandoned_work
+from spatialmo.project.origin import Origin
+from spatialmo.project.recovery import recover
 
 
 @pytest.fixture(autouse=True)
@@ -119,7 +121,8 @@ import itertools, sys
 from pathlib import Path
 from napari_spatialmo.project import Project
 from spatialmo.annotation import Annotation
-from spatialmo.project.origin import Origin, open_origin, save_project
+from spatialmo.project.files import open_origin, save_project
+from spatialmo.project.origin import Origin
 
 path, project = Path(sys.argv[1]), Project()
 mdata, origin = open_origin(Origin(((None, str(path)),)))

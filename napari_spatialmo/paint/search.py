@@ -1,16 +1,21 @@
 """Finding something to paint by any part of its name."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from mudata import MuData
 
 from napari_spatialmo.paint.items import Feature, Item
 from spatialmo.genome.antibodies import SPECIES_BUILD, antibody_genes, antibody_names
 from spatialmo.genome.genes import load_genes
 from spatialmo.links.genes import MeasuredGenes
 from spatialmo.section import feature_labels, modalities
+
+if TYPE_CHECKING:
+    from mudata import MuData
 
 _MOST = 40
 

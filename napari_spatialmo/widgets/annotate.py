@@ -97,8 +97,8 @@ class AnnotateDock(Dock):
         self._folded.toggled.connect(self.refresh)
 
         self._body = stack(
-            self.tools, self.domains, row(self.assign, self.create, self.erase, more), self.selected,
-            row(self.suggest, self.doubt, self.next), self._preview,
+            self.tools, self.domains, row(self.assign, self.create, self.erase, more),
+            self.selected, row(self.suggest, self.doubt, self.next), self._preview,
             row(self.undo, self.redo, self.changes), self.carry, self._folded,
         )  # fmt: skip
         self._body.layout().setStretchFactor(self.domains, 1)

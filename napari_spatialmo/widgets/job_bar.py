@@ -22,7 +22,7 @@ class JobBar(QWidget):
         self.details = button("Details…", self._show_details)
         self._running = row(self.bar, self.cancel)
         self._running.layout().setStretch(1, 0)
-        self._clock = QTimer(self, interval=500)
+        self._clock = QTimer(self, interval=250)
         self._clock.timeout.connect(self._show_progress)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -50,13 +50,13 @@ class JobBar(QWidget):
         else:
             self._end = self._begun + (now - self._begun) / progress.fraction
         self._latest = progress
-        self._running.show()
-        self._clock.start()
-        self._show_progress()
+        if not self._clock.isActive():  # redrawing at every step would slow the job down
+            self._running.show()
+            self._clock.start()
+            self._show_progress()
 
     def _show_progress(self) -> None:
         fraction, left = self._latest.fraction, max(1, self._end - time.monotonic())
-        self.bar.setRange(0, 100 if fraction else 0)
         self.bar.setValue(round(100 * fraction))
         amount = f"{left:.0f} s" if left < 90 else f"{left / 60:.0f} min"
         self.say(self._latest.stage + (f", about {amount} left" if fraction >= 0.1 else "…"))

@@ -56,6 +56,8 @@ class TrainDock(Dock):
         self.pairs: pd.DataFrame | None = None
         self._losses: list[float] = []
         self._shown: object = None
+        self._redraw = QTimer(self, singleShot=True, interval=250)
+        self._redraw.timeout.connect(self._draw_losses)
 
         self.add(_label("Method"), self.method)
         self.add(_label("Domains"), self.domains)
@@ -135,8 +137,12 @@ class TrainDock(Dock):
     def _progressed(self, job: Job, progress: Progress) -> None:
         if job.owner == TRAIN and progress.loss is not None:
             self._losses.append(progress.loss)
-            self.curve.setData(self._losses)
-            self.plot.show()
+            if not self._redraw.isActive():
+                self._redraw.start()
+
+    def _draw_losses(self) -> None:
+        self.curve.setData(self._losses)
+        self.plot.setVisible(bool(self._losses))
 
     def _genome_chosen(self, genome: str) -> None:
         if genome == _GTF:

@@ -1,12 +1,16 @@
 """A section in a few numbers and words."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from mudata import MuData
 
 from spatialmo.pp.values import stored_values
 from spatialmo.section import modalities, tissue_image
+
+if TYPE_CHECKING:
+    from mudata import MuData
 
 
 def describe(mdata: MuData) -> dict[str, Any]:

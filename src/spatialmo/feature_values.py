@@ -1,17 +1,22 @@
 """One feature's values over the spots: as read, normalised or denoised."""
 
+from __future__ import annotations
+
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
-from anndata import AnnData
-from mudata import MuData
 
 from spatialmo.pp.normalise import Normaliser, fit_normaliser
 from spatialmo.pp.values import value_kind
 from spatialmo.pp.variable import moments
 from spatialmo.section import feature_labels, modalities
+
+if TYPE_CHECKING:
+    from anndata import AnnData
+    from mudata import MuData
 
 
 class FeatureValues:

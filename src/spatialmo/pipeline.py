@@ -12,6 +12,7 @@ from mudata import MuData
 from spatialmo.device import choose_device
 from spatialmo.domains.find import find_domains
 from spatialmo.errors import SpatialmoError
+from spatialmo.genome.antibodies import SPECIES_BUILD, antibody_genes
 from spatialmo.io.checks import check_section
 from spatialmo.methods import METHODS
 from spatialmo.params import DomainParams, MethodParams
@@ -81,6 +82,8 @@ def warm_up() -> str:
     import torch
 
     load_squidpy()
+    for species in SPECIES_BUILD:
+        antibody_genes("CD4", species)  # reads the gene tables
     for method in METHODS.values():
         resolve_name(method.fit)
     torch.optim.Adam([torch.zeros(1)])  # the first optimiser loads a second's worth of modules

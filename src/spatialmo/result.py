@@ -1,14 +1,18 @@
 """What a run produces, and where it is kept in the MuData."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from mudata import MuData
 
 from spatialmo.errors import SpatialmoError
 from spatialmo.section import FORMAT, facts, run_keys
+
+if TYPE_CHECKING:
+    from mudata import MuData
 
 
 @dataclass

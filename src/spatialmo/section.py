@@ -1,12 +1,16 @@
 """Where a MuData keeps the facts about a tissue section."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from anndata import AnnData
-from mudata import MuData
+
+if TYPE_CHECKING:
+    from anndata import AnnData
+    from mudata import MuData
 
 KEY = "spatialmo"
 FORMAT = 1

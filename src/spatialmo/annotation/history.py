@@ -1,18 +1,22 @@
 """An annotation's state in the MuData, and moving it along its history."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Callable
 from dataclasses import astuple
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from mudata import MuData
 
 from spatialmo.annotation.edit import LABEL, MODEL, NONE, SOURCE, SOURCES, Domain, Domains, Edit
 from spatialmo.errors import SpatialmoError
 from spatialmo.palette import free_colour
 from spatialmo.section import facts
+
+if TYPE_CHECKING:
+    from mudata import MuData
 
 Listener = Callable[[str, int, str | None], None]  # name, position, and the edit added there
 

@@ -1,14 +1,15 @@
 """An annotation and everything that can be done to it."""
 
+from __future__ import annotations
+
 import copy
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from mudata import MuData
 from scipy.optimize import linear_sum_assignment
 
 from spatialmo.annotation.edit import (
@@ -28,6 +29,9 @@ from spatialmo.errors import SpatialmoError
 from spatialmo.palette import free_colour, stored_colours
 from spatialmo.result import stored_run
 from spatialmo.section import KEY
+
+if TYPE_CHECKING:
+    from mudata import MuData
 
 MOST_DOMAINS = 200
 
@@ -62,7 +66,7 @@ class Annotation:
         labels: pd.Series | None = None,
         colours: Mapping[str, str] | None = None,
         listener: Listener | None = None,
-    ) -> "Annotation":
+    ) -> Annotation:
         """A new annotation: a copy of a `run`'s domains, `labels` for each spot, or empty."""
         if not name.strip() or "/" in name or name == "." or not is_free_name(mdata, name):
             raise SpatialmoError(f"'{name}' is taken or has a slash; choose another name.")
@@ -194,7 +198,7 @@ class Annotation:
         what = f"Split {{count}} spots off {name}"
         self._relabel(what, spots & (self.labels == i), new, FROM_SUGGESTION, domains)
 
-    def copy(self) -> "Annotation":
+    def copy(self) -> Annotation:
         """The present labels, to read from another thread while editing goes on."""
         twin = copy.copy(self)
         twin.history = copy.copy(self.history)

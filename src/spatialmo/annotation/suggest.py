@@ -4,14 +4,16 @@ The present labels are the starting belief. A Gaussian process fitted to the use
 from it carries them to spots that are alike, near, or both, and leaves the rest alone.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 import scipy.linalg
 import scipy.sparse as sp
-from mudata import MuData
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
@@ -22,6 +24,9 @@ from spatialmo.errors import SpatialmoError
 from spatialmo.feature_values import all_feature_values
 from spatialmo.pp.layout import find_layout, nearest_spots
 from spatialmo.pp.variable import moments
+
+if TYPE_CHECKING:
+    from mudata import MuData
 
 _MOST_SEEDS = 500
 _SURROUNDING_ROUNDS = 10

@@ -7,7 +7,6 @@ from types import ModuleType
 
 import numpy as np
 import scipy.sparse as sp
-from anndata import AnnData
 
 from spatialmo.arrays import row_products
 from spatialmo.pp.layout import Layout
@@ -25,6 +24,8 @@ def load_squidpy() -> ModuleType:
 
 def spatial_graph(layout: Layout) -> sp.csr_matrix:
     """Symmetric 0/1 adjacency of touching spots, without self-loops."""
+    from anndata import AnnData
+
     sq = load_squidpy()
     spots = AnnData(obsm={"spatial": layout.positions}, shape=(len(layout.positions), 0))
     if layout.kind == "irregular":

@@ -1,12 +1,16 @@
 """Whether a matrix holds counts or values that were already normalised."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import scipy.sparse as sp
-from anndata import AnnData
 
 from spatialmo.section import KEY
+
+if TYPE_CHECKING:
+    from anndata import AnnData
 
 _LARGEST_LOG_VALUE = 30
 

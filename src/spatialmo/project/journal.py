@@ -5,6 +5,8 @@ A journal is a folder: `origin.json` says what to open, `run-*.h5` hold the runs
 its process tells a live journal from an abandoned one.
 """
 
+from __future__ import annotations
+
 import hashlib
 import json
 import os
@@ -14,24 +16,20 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import h5py
-from anndata.io import read_elem, write_elem
 from filelock import FileLock, Timeout
-from mudata import MuData
 
-from spatialmo.annotation.history import History
-from spatialmo.errors import SpatialmoError
 from spatialmo.io.atomic import replacing
 from spatialmo.pp.values import value_kind
-from spatialmo.progress import Report, silent
-from spatialmo.project.origin import Origin, home_folder, open_origin
-from spatialmo.relabel import set_value_kind, with_modality
+from spatialmo.project.origin import Origin, home_folder
 from spatialmo.section import FORMAT, feature_labels, modalities
 
+if TYPE_CHECKING:
+    from mudata import MuData
 
-def _digest(names: Any) -> str:
+
+def digest(names: Any) -> str:
     return hashlib.sha256("\n".join(names).encode()).hexdigest()
 
 
@@ -50,7 +48,7 @@ class Journal:
         if folder is not None:
             self._held = _lock(folder)
             self._held.acquire()
-            self.lines = _whole_lines(folder)
+            self.lines = whole_lines(folder)
         self._in_step = folder is None  # whether the file is known to hold exactly `lines`
 
     def begin(self) -> None:
@@ -60,10 +58,10 @@ class Journal:
         held, mdata = _lock(self.folder), self._mdata
         held.acquire()
         layers = {
-            _digest(feature_labels(mdata[name])): (name, value_kind(mdata[name]))
+            digest(feature_labels(mdata[name])): (name, value_kind(mdata[name]))
             for name in modalities(mdata)
         }
-        header = {"format": FORMAT, "spots": _digest(mdata.obs_names), "layers": layers}
+        header = {"format": FORMAT, "spots": digest(mdata.obs_names), "layers": layers}
         with replacing(self.folder / "origin.json") as temporary:
             temporary.write_text(json.dumps(header | {"origin": asdict(self._origin)}))
         self._held = held
@@ -87,7 +85,7 @@ class Journal:
         self._in_step = True
 
     def run_path(self, key: str) -> Path:
-        return self.folder / f"run-{_digest([key])[:16]}.h5"
+        return self.folder / f"run-{digest([key])[:16]}.h5"
 
     def release(self) -> None:
         """Leave the work for a later start to offer."""
@@ -113,29 +111,21 @@ def run_parts(mdata: MuData, key: str) -> dict[str, Any]:
 
 
 def write_run(path: Path, parts: dict[str, Any]) -> None:
+    import h5py
+    from anndata.io import write_elem
+
     with replacing(path) as temporary, h5py.File(temporary, "w") as file:
         write_elem(file, "run", parts)
 
 
-def _restore_run(mdata: MuData, path: Path) -> None:
-    with h5py.File(path, "r") as file:
-        parts = read_elem(file["run"])
-    mdata.uns[parts["key"]] = parts["uns"]
-    mdata.obsm.update(parts["obsm"])
-    for column, values in parts["obs"].items():
-        mdata.obs[column] = values
-    for name, embedding in parts["layers"].items():
-        mdata[name].obsm[f"X_{parts['key']}"] = embedding
-
-
-def _whole_lines(folder: Path) -> list[str]:
+def whole_lines(folder: Path) -> list[str]:
     """A crash can cut the last line short; that edit had not finished."""
     path = folder / "edits.jsonl"
     lines = path.read_text().splitlines(keepends=True) if path.exists() else []
     return [line for line in lines if line.endswith("]\n")]
 
 
-def _header(folder: Path) -> tuple[dict[str, Any], Origin]:
+def read_header(folder: Path) -> tuple[dict[str, Any], Origin]:
     header = json.loads((folder / "origin.json").read_text())
     origin = Origin(**header["origin"])
     return header, replace(origin, files=tuple((modality, path) for modality, path in origin.files))
@@ -159,36 +149,5 @@ def abandoned_work() -> list[Abandoned]:
         with suppress(Timeout, OSError, ValueError, TypeError), _lock(folder):
             work = [*folder.glob("edits.jsonl"), *folder.glob("run-*.h5")]
             changed = datetime.fromtimestamp(max(file.stat().st_mtime for file in work))
-            found.append(Abandoned(folder, _header(folder)[1].title, changed))
+            found.append(Abandoned(folder, read_header(folder)[1].title, changed))
     return sorted(found, key=lambda work: work.changed, reverse=True)
-
-
-def recover(folder: Path, report: Report = silent) -> tuple[MuData, Origin]:
-    """The section as it was after its last finished edit. The journal is left as it is."""
-    header, origin = _header(folder)
-    if header["format"] > FORMAT:
-        raise SpatialmoError(
-            "This work was done in a newer napari-spatialmo; update to recover it."
-        )
-    if missing := [path for path in origin.paths if not path.exists()]:
-        raise SpatialmoError(f"The work is kept, but needs {missing[0]}; put that file back.")
-    mdata, _ = open_origin(origin, report)
-    if _digest(mdata.obs_names) != header["spots"]:
-        raise SpatialmoError(f"The work is kept, but {origin.title} now holds other spots.")
-    for features, (name, kind) in header["layers"].items():
-        found = [m for m in modalities(mdata) if _digest(feature_labels(mdata[m])) == features]
-        if found and name not in found:
-            mdata = with_modality(mdata, found[0], name)
-        if found:
-            set_value_kind(mdata, name, kind)
-    for path in sorted(folder.glob("run-*.h5"), key=lambda path: path.stat().st_mtime_ns):
-        _restore_run(mdata, path)
-    # Edits carry their positions, so replaying them over a file that already has them is harmless.
-    histories: dict[str, History] = {}
-    for name, position, edit in map(json.loads, _whole_lines(folder)):
-        history = histories.get(name) or histories.setdefault(name, History(mdata, name))
-        if edit is None:
-            history.seek(position)
-        else:
-            history.put(position, edit)
-    return mdata, origin

@@ -1,0 +1,64 @@
+"""Opening a section, and saving it without overwriting anyone's work."""
+
+import hashlib
+from pathlib import Path
+
+from filelock import FileLock
+from mudata import MuData
+
+from spatialmo.errors import SpatialmoError
+from spatialmo.io.atomic import refuse_input
+from spatialmo.io.read import join_or_replace, read_sources
+from spatialmo.io.write import write
+from spatialmo.progress import Report, silent
+from spatialmo.project.origin import Origin, home_folder
+from spatialmo.samples import sample
+from spatialmo.section import facts
+
+_WINDOW = "window"
+
+
+def _stamp(path: Path) -> str | None:
+    if not path.exists():
+        return None
+    status = path.stat()
+    return f"{status.st_mtime_ns} {status.st_size} {status.st_ino}"
+
+
+def open_origin(origin: Origin, report: Report = silent) -> tuple[MuData, Origin]:
+    if origin.sample:
+        return sample(origin.sample, report), origin
+    stamp = _stamp(origin.paths[0])  # before reading, so that a save meanwhile is noticed
+    mdata = read_sources(origin.files, report)
+    is_project = len(origin.files) == 1 and facts(mdata).get("written_by") == _WINDOW
+    return mdata, Origin(origin.files, stamp=stamp if is_project else None)
+
+
+def open_beside(
+    mdata: MuData, origin: Origin, path: str, report: Report = silent
+) -> tuple[MuData, Origin]:
+    """Join a file to a section if it is its partner, or else open it alone."""
+    stamp = _stamp(Path(path))
+    opened, joined = join_or_replace(mdata, Path(path), report)
+    is_project = not joined and facts(opened).get("written_by") == _WINDOW
+    return opened, Origin(
+        (*origin.files * joined, (None, path)), stamp=stamp if is_project else None
+    )
+
+
+def save_project(mdata: MuData, origin: Origin, path: Path) -> Origin:
+    path = path.resolve()
+    refuse_input(path, origin.inputs)
+    # The lock lives in our own folder, since the project's may be shared or synchronised.
+    with FileLock(home_folder() / "locks" / hashlib.sha256(bytes(path)).hexdigest()):
+        if (
+            origin.project
+            and path == origin.project.resolve()
+            and _stamp(path) not in (None, origin.stamp)
+        ):
+            raise SpatialmoError(
+                f"{path.name} was changed by another window or program since you opened it; "
+                "use Save as to keep both versions."
+            )
+        write(mdata, path, written_by=_WINDOW)
+        return Origin(((None, str(path)),), stamp=_stamp(path))

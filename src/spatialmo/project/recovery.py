@@ -1,0 +1,59 @@
+"""Rebuilding a section from its journal."""
+
+import json
+from pathlib import Path
+
+import h5py
+from anndata.io import read_elem
+from mudata import MuData
+
+from spatialmo.annotation.history import History
+from spatialmo.errors import SpatialmoError
+from spatialmo.progress import Report, silent
+from spatialmo.project.files import open_origin
+from spatialmo.project.journal import digest, read_header, whole_lines
+from spatialmo.project.origin import Origin
+from spatialmo.relabel import set_value_kind, with_modality
+from spatialmo.section import FORMAT, feature_labels, modalities
+
+
+def _restore_run(mdata: MuData, path: Path) -> None:
+    with h5py.File(path, "r") as file:
+        parts = read_elem(file["run"])
+    mdata.uns[parts["key"]] = parts["uns"]
+    mdata.obsm.update(parts["obsm"])
+    for column, values in parts["obs"].items():
+        mdata.obs[column] = values
+    for name, embedding in parts["layers"].items():
+        mdata[name].obsm[f"X_{parts['key']}"] = embedding
+
+
+def recover(folder: Path, report: Report = silent) -> tuple[MuData, Origin]:
+    """The section as it was after its last finished edit. The journal is left as it is."""
+    header, origin = read_header(folder)
+    if header["format"] > FORMAT:
+        raise SpatialmoError(
+            "This work was done in a newer napari-spatialmo; update to recover it."
+        )
+    if missing := [path for path in origin.paths if not path.exists()]:
+        raise SpatialmoError(f"The work is kept, but needs {missing[0]}; put that file back.")
+    mdata, _ = open_origin(origin, report)
+    if digest(mdata.obs_names) != header["spots"]:
+        raise SpatialmoError(f"The work is kept, but {origin.title} now holds other spots.")
+    for features, (name, kind) in header["layers"].items():
+        found = [m for m in modalities(mdata) if digest(feature_labels(mdata[m])) == features]
+        if found and name not in found:
+            mdata = with_modality(mdata, found[0], name)
+        if found:
+            set_value_kind(mdata, name, kind)
+    for path in sorted(folder.glob("run-*.h5"), key=lambda path: path.stat().st_mtime_ns):
+        _restore_run(mdata, path)
+    # Edits carry their positions, so replaying them over a file that already has them is harmless.
+    histories: dict[str, History] = {}
+    for name, position, edit in map(json.loads, whole_lines(folder)):
+        history = histories.get(name) or histories.setdefault(name, History(mdata, name))
+        if edit is None:
+            history.seek(position)
+        else:
+            history.put(position, edit)
+    return mdata, origin
