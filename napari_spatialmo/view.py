@@ -14,6 +14,7 @@ class View:
     panels: tuple[Painting, ...] = ()
     values: str = "normalised"
     outlines: bool = False
+    filled: bool = False
     opacity: float = 0.9
     hidden: frozenset[str] = frozenset()
     focus: Feature | None = None

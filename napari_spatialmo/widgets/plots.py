@@ -48,7 +48,8 @@ class HeatMap(Plot):
     ) -> None:
         self.image.setImage(values, levels=levels, lut=pg.colormap.get("viridis").getLookupTable())
         for side, names in (("left", rows), ("bottom", columns)):
-            self.getAxis(side).setTicks([[(i + 0.5, name) for i, name in enumerate(names)]])
+            ticks = [(i + 0.5, name) for i, name in enumerate(names)]
+            self.getAxis(side).setTicks([ticks[:: -(-len(names) // 12)]])
         self.setRange(xRange=(0, len(columns)), yRange=(0, len(rows)), padding=0)
 
     def _clicked(self, event: pg.GraphicsScene) -> None:

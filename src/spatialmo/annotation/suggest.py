@@ -34,7 +34,8 @@ _PCA_FEATURES, _COMPONENTS = 2000, 30
 _BLOCK_WEIGHTS = (1, 0.5, 1, 1, 0.7)  # own values, smoothed, surroundings, position, depth
 _BELIEF = 0.5  # in a present label, where the user's word is 1
 Kernel = Callable[[np.ndarray | slice, np.ndarray], np.ndarray]
-_NOISE = 0.15
+_NOISE, _ANCHOR_NOISE = 0.15, 1.0
+_ANCHORS = 300
 _REACH = 0.25  # of "near", in the section's radius
 
 
@@ -139,8 +140,14 @@ def suggest(annotation: Annotation, space: SpotSpace) -> Suggestion:
     before = np.where(fixed, annotation.history.state[MODEL], labels)
     belief = _BELIEF * votes[column_of[before]]
     kernel = _kernel_for(space, before)
-    gram = kernel(seeds, seeds) + _NOISE * np.eye(len(seeds))
     departures = votes[column_of[labels[seeds]]] - belief[seeds]
+    # Domains that the user took nothing from are probably right, and hold their ground.
+    taken_from = before[seeds][before[seeds] != labels[seeds]]
+    untouched = ~fixed & (labels != NONE) & ~np.isin(labels, taken_from)
+    anchors = _spread_sample(np.flatnonzero(untouched), labels)[:_ANCHORS]
+    noise = np.repeat([_NOISE, _ANCHOR_NOISE], [len(seeds), len(anchors)])
+    seeds, departures = np.r_[seeds, anchors], np.pad(departures, ((0, len(anchors)), (0, 0)))
+    gram = kernel(seeds, seeds) + np.diag(noise)
     weights = scipy.linalg.solve(gram, departures, assume_a="pos").astype(np.float32)
     pull = np.vstack(
         [kernel(slice(first, first + 256), seeds) @ weights for first in range(0, len(labels), 256)]
