@@ -14,7 +14,7 @@ WANTED = ({"gene": ["gene", "genename"], "feature": ["feature"]}, {"weight": ["w
     [
         "gene,feature,weight\nNA,CD3,0.5\nCD4,a b,2\n",
         "\ufeffGene Name;FEATURE;Weight\r\nNA;CD3;0,5\r\n;;\r\nCD4;a b;2\r\n",
-        "My links, March\n\nfeature\tgene\tweight\n\nCD3\tNA\t0.5\n a b \tCD4\t2",
+        "My links, March\n\nfeature\tgene\tweight\n\nCD3\tNA\t0.5\n a\xa0b \tCD4\t2",
         '"gene","feature","weight"\n"1","NA","CD3",0.5\n"2","CD4","a b",2\n',
     ],
 )
@@ -33,6 +33,9 @@ def test_what_cannot_be_read_is_named(tmp_path, monkeypatch):
         tables.read_table(path, *WANTED)
     with pytest.raises(SpatialmoError, match="'1,234' is not a plain number"):
         tables.numbers(pd.Series(["1", "1,234"]), "Weight")
+    path.write_text("gene;feature;weight\nA;B;1.234\n")
+    with pytest.raises(SpatialmoError, match=r"'1\.234' is not a plain number"):
+        tables.numbers(tables.read_table(path, *WANTED)["weight"], "Weight")
     monkeypatch.setattr(tables, "LARGEST_TABLE", 5)
     with pytest.raises(SpatialmoError, match="over the limit"):
         tables.read_table(path, *WANTED)

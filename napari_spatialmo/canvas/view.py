@@ -73,7 +73,9 @@ class CanvasView(QObject):
         self.viewer.scene.camera.update({"center": (0, y, x), "zoom": self.home.scale})
 
     def repaint(self) -> None:
-        self.panels = self._painter.panels(true_size=is_plain(self.state) and not self.state.view.filled)
+        self.panels = self._painter.panels(
+            true_size=is_plain(self.state) and not self.state.view.filled
+        )
         self.hovered = self.hovered_spot = self._sketch = None
         self._lay_out()
 

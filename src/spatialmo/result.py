@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -52,19 +53,22 @@ class Result:
     stored: dict[str, Any]
 
 
+def _is_taken(mdata: MuData, key: str) -> bool:
+    return key in mdata.uns or f"X_{key}" in mdata.obsm or f"{key}_domain" in mdata.obs
+
+
 def check_key(mdata: MuData, key: str) -> None:
     """A run may replace a run, but nothing else."""
     if not key.strip() or "/" in key or key == ".":
         raise SpatialmoError(f"'{key}' cannot name a run; use a name without a slash.")
-    taken = key in mdata.uns or f"X_{key}" in mdata.obsm or f"{key}_domain" in mdata.obs
-    if taken and key not in run_keys(mdata):
+    if _is_taken(mdata, key) and key not in run_keys(mdata):
         raise SpatialmoError(f"The name '{key}' is used by other data; choose another for the run.")
 
 
 def free_key(mdata: MuData, method: str) -> str:
     """`multigate`, then `multigate_2`, and so on."""
-    names = (method if n == 1 else f"{method}_{n}" for n in range(1, len(mdata.uns) + 3))
-    return next(name for name in names if name not in mdata.uns)
+    names = (method if n == 1 else f"{method}_{n}" for n in count(1))
+    return next(name for name in names if not _is_taken(mdata, name))
 
 
 def _all_spots(values: np.ndarray, kept: np.ndarray, fill: float) -> np.ndarray:
@@ -83,6 +87,7 @@ def store_result(mdata: MuData, key: str, result: Result) -> None:
         mdata.obsm[f"{key}_factors"] = _all_spots(result.embedding.factors, kept, 0)
     for name, adata in mdata.mod.items():
         adata.obsm.pop(f"X_{key}", None)
+        adata.layers.pop(f"{key}_denoised", None)
         if name in result.embedding.by_modality:
             adata.obsm[f"X_{key}"] = _all_spots(result.embedding.by_modality[name], kept, 0)
     mdata.uns[key] = result.stored

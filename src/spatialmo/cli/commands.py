@@ -216,12 +216,15 @@ def export(arguments: Namespace) -> None:
     if arguments.format == "h5ad":
         spatialmo.tl.export_modalities(mdata, out, overwrite=arguments.overwrite)
         return
-    names = run_keys(mdata) + annotation_names(mdata) * (arguments.format != "projection")
-    if not (arguments.name or names):
-        raise SpatialmoError(f"{arguments.inputs[0]} holds no run or annotation to export.")
+    annotations = [] if arguments.format == "projection" else annotation_names(mdata)
+    names = [arguments.name] if arguments.name else annotations or run_keys(mdata)
+    if len(names) != 1:
+        raise SpatialmoError(
+            f"Say what to export with --name (there is {', '.join(names) or 'nothing'})."
+        )
     writers: dict[str, Callable[..., None]] = {
         "loupe": spatialmo.tl.export_loupe,
         "qupath": spatialmo.tl.export_qupath,
         "projection": spatialmo.tl.export_projection,
     }
-    writers[arguments.format](mdata, arguments.name or names[-1], out)
+    writers[arguments.format](mdata, names[0], out)

@@ -125,6 +125,6 @@ def build_parser() -> argparse.ArgumentParser:
     export = commands.add_parser("export", help="write labels or data for other programs")
     export.add_argument("inputs", nargs=1, metavar="PROJECT.h5mu")
     export.add_argument("format", choices=["loupe", "qupath", "projection", "h5ad"])
-    export.add_argument("--name", help="the annotation, or run (default: the newest)")
+    export.add_argument("--name", help="the annotation, or run (default: the only one)")
     _add_output(export, "the file to write; for h5ad, a folder")
     return parser

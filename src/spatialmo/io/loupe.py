@@ -50,6 +50,8 @@ def read_loupe(path: Path, barcodes: pd.Index) -> ImportedLabels:
     )
     rows = rows.iloc[header + 1 :]
     unknown, rows = rows[rows["spot"] < 0], rows[(rows["spot"] >= 0) & (rows["label"] != "")]
+    if rows.empty:
+        raise SpatialmoError(f"{path.name} gives none of the spots a label.")
     rows = rows.drop_duplicates(["spot", "label"])
     if (twice := rows["spot"].duplicated()).any():
         raise SpatialmoError(f"{path.name} gives {rows['barcode'][twice].iloc[0]} two labels.")

@@ -109,9 +109,10 @@ def _read_positions(path: Path) -> pd.DataFrame:
         "pxl_row_in_fullres",
         "pxl_col_in_fullres",
     ]
-    headers = np.flatnonzero((table.head(20).map(str.lower) == "in_tissue").any(axis=1))
+    top = table.head(20).map(lambda cell: cell.lower().replace(" ", "_"))
+    headers = np.flatnonzero((top == "in_tissue").any(axis=1))
     if len(headers):
-        header = table.iloc[headers[0]].str.lower()
+        header = top.iloc[headers[0]]
         table = table.iloc[headers[0] + 1 :]
         if header.isin(names[1:]).sum() == 5:
             ordered = [header.index[header == name][0] for name in names[1:]]

@@ -5,6 +5,7 @@ import gzip
 import io
 import re
 from collections.abc import Collection, Mapping
+from itertools import islice
 from pathlib import Path
 
 import pandas as pd
@@ -41,8 +42,10 @@ def _parse(path: Path, lines: list[str], separator: str, width: int) -> pd.DataF
         )  # fmt: skip
     except ValueError as error:
         raise SpatialmoError(f"{path.name} is not a well-formed table ({error}).") from error
-    table = table.fillna("").apply(lambda column: column.str.strip())
-    return table[(table != "").any(axis=1)].reset_index(drop=True)
+    table = table.fillna("").apply(lambda column: column.str.replace("\xa0", " ").str.strip())
+    table = table[(table != "").any(axis=1)].reset_index(drop=True)
+    table.attrs["separator"] = separator
+    return table
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -74,7 +77,7 @@ def read_table(
             f"{name} needs a header row with the columns {' and '.join(required)}."
         )
     table = table.loc[:, ~table.columns.duplicated()]
-    return pd.DataFrame({new: table[old] for new, old in columns.items()}).reset_index(drop=True)
+    return table[list(columns.values())].set_axis(list(columns), axis=1).reset_index(drop=True)
 
 
 def _table_under_header(path: Path, required: Mapping[str, Collection[str]]) -> pd.DataFrame:
@@ -96,13 +99,11 @@ def _table_under_header(path: Path, required: Mapping[str, Collection[str]]) -> 
 def read_headless(path: Path, separators: str = _SEPARATORS) -> pd.DataFrame:
     """Every filled row as text columns 0, 1, 2, ..., split by the separator that gives most."""
     lines = read_text(path).splitlines()
-    widths = {
-        s: max((len(_cells(x, s)) for x in lines[:_LINES_SEARCHED]), default=0) for s in separators
-    }
-    separator = max(widths, key=widths.__getitem__)
-    if not widths[separator]:
+    if not (sample := list(islice(filter(str.strip, lines), _LINES_SEARCHED))):
         raise SpatialmoError(f"{path.name} is empty.")
-    return _parse(path, lines, separator, widths[separator])
+    widths = {s: [len(_cells(line, s)) for line in sample] for s in separators}
+    separator = max(widths, key=lambda s: sum(widths[s]))
+    return _parse(path, lines, separator, max(widths[separator]))
 
 
 def read_intervals(source: Path | str) -> pd.DataFrame:
@@ -120,7 +121,9 @@ def read_intervals(source: Path | str) -> pd.DataFrame:
 def numbers(column: pd.Series, what: str) -> pd.Series:
     """Text to numbers, with NaN for blanks. Anything that might be misread is refused."""
     text = column.where(~column.str.lower().isin(["", ".", "na", "nan", "n/a"]))
-    doubtful = text.str.fullmatch(r"[1-9]\d{0,2},\d{3}", na=False)  # 1.234 or 1234?
+    # 1,234 is ambiguous anywhere; 1.234 is too where semicolons show that commas are decimals.
+    marks = "[,.]" if column.attrs.get("separator") == ";" else ","
+    doubtful = text.str.fullmatch(rf"[1-9]\d{{0,2}}{marks}\d{{3}}", na=False)
     values = pd.to_numeric(text.str.replace(",", ".").mask(doubtful), errors="coerce")
     if (bad := text.notna() & values.isna()).any():
         raise SpatialmoError(f"{what} '{text[bad].iloc[0]}' is not a plain number.")
