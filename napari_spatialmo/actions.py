@@ -1,6 +1,7 @@
 """What the buttons do: each starts a job and puts its result into the state."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +12,19 @@ from napari_spatialmo.jobs import Jobs, Remote
 from napari_spatialmo.section_view import SectionView
 from napari_spatialmo.state import State
 from spatialmo.annotation.suggest import SpotSpace, Suggestion, suggest
+from spatialmo.images.align import first_guess
+from spatialmo.images.files import read_image
+from spatialmo.images.model import TissueImage, add_image
 from spatialmo.io.atomic import refuse_input
 from spatialmo.io.labels import ImportedLabels
+from spatialmo.io.options import Decision
+from spatialmo.io.roles import role_of
 from spatialmo.params import DomainParams, MethodParams
 from spatialmo.project.origin import Origin
 from spatialmo.result import Result, free_key
+from spatialmo.section import facts, notes
 
-OPEN, TRAIN, ANNOTATE = "open", "train", "annotate"
+OPEN, TRAIN, ANNOTATE, IMAGES = "open", "train", "annotate", "images"
 Sources = Sequence[tuple[str | None, Path]]
 _FILES = "spatialmo.project.files"
 
@@ -25,6 +32,7 @@ _FILES = "spatialmo.project.files"
 class Actions:
     def __init__(self, state: State, jobs: Jobs, may_discard: Callable[[], bool]) -> None:
         self.state, self.jobs, self._may_discard = state, jobs, may_discard
+        self._asked = Origin()
 
     def _open(self, function: str, *args: Any, recovered: Path | None = None) -> None:
         """`function` gives the section and its origin. The present one stays if it fails."""
@@ -33,8 +41,8 @@ class Actions:
         changes = self.state.project.changes
 
         def work(remote: Remote) -> tuple[SectionView, Origin]:
-            mdata, origin = remote(function, *args)
-            return SectionView(mdata), origin
+            reading, origin = remote(function, *args)
+            return SectionView(reading.mdata, reading), origin
 
         def show(opened: tuple[SectionView, Origin]) -> None:
             if self.state.project.changes == changes or self._may_discard():  # edited meanwhile
@@ -45,13 +53,54 @@ class Actions:
 
     def open(self, sources: Sources) -> None:
         files = tuple((modality, str(Path(path).absolute())) for modality, path in sources)
-        self._open(f"{_FILES}:open_origin", Origin(files))
+        self._open_origin(Origin(files))
+
+    def _open_origin(self, origin: Origin) -> None:
+        self._asked = origin
+        self._open(f"{_FILES}:open_origin", origin)
+
+    def decide(self, decision: Decision, value: str, for_open_section: bool) -> None:
+        """Read the open section's files again another way, or those that could not be read."""
+        origin = self.state.project.origin if for_open_section else self._asked
+        self._open_origin(replace(origin, options=decision.applied(origin.options, value)))
+
+    def add_image(self, path: Path) -> None:
+        state, layout = self.state, self.state.data.layout
+
+        def show(image: TissueImage) -> None:
+            add_image(
+                state.data.mdata, path.name, first_guess(image, layout.positions, layout.spacing)
+            )
+            state.project.record_setup()
+            state.show_image(path.name)
+
+        self.jobs.start(IMAGES, f"Reading {path.name}", lambda _: read_image(path), show)
+
+    def pool(self, name: str) -> None:
+        state, mdata, changes = self.state, self.state.snapshot(), self.state.project.changes
+
+        def work(remote: Remote) -> SectionView:
+            return SectionView(
+                remote("spatialmo.images.own_grid:pooled", mdata, name), state.data.reading
+            )
+
+        def show(section: SectionView) -> str:
+            if state.project.changes != changes:
+                return "Something changed meanwhile; pool again."
+            state.replace_section(section)
+            state.project.record_setup()
+            return notes(facts(section.mdata))[-1]
+
+        self.jobs.start(IMAGES, "Pooling", work, show)
 
     def open_or_add(self, paths: list[Path]) -> None:
         """A lone modality is waiting for its partner, so a further file is offered to it first."""
         state = self.state
         waiting = state.section and len(state.data.features) == 1 and not self._has_work
-        if waiting and len(paths) == 1:
+        if state.section and len(paths) == 1 and role_of(paths[0]) == "image":
+            self.add_image(paths[0])
+        elif waiting and len(paths) == 1:
+            self._asked = Origin(((None, str(paths[0].absolute())),))
             origin, path = state.project.origin, str(paths[0].absolute())
             self._open(f"{_FILES}:open_beside", state.snapshot(), origin, path)
         else:
@@ -59,7 +108,7 @@ class Actions:
 
     @property
     def _has_work(self) -> bool:
-        return bool(self.state.run or self.state.editor.annotation)
+        return bool(self.state.run or self.state.editor.annotation or self.state.project.unsaved)
 
     def open_sample(self, name: str) -> None:
         self._open(f"{_FILES}:open_origin", Origin(sample=name))
@@ -74,9 +123,14 @@ class Actions:
 
         def work(remote: Remote) -> SectionView:
             set_value_kind(mdata, modality, kind)
-            return SectionView(mdata)
+            return SectionView(mdata, self.state.data.reading)
 
-        self.jobs.start(OPEN, "Applying", work, self.state.replace_section)
+        def show(section: SectionView) -> None:
+            self.state.replace_section(section)
+            if self._has_work:
+                self.state.project.record_setup()
+
+        self.jobs.start(OPEN, "Applying", work, show)
 
     def set_modality(self, old: str, new: str) -> None:
         from spatialmo.relabel import with_modality
@@ -85,7 +139,7 @@ class Actions:
         self.jobs.start(
             OPEN,
             "Applying",
-            lambda remote: SectionView(with_modality(mdata, old, new)),
+            lambda remote: SectionView(with_modality(mdata, old, new), self.state.data.reading),
             lambda section: self.state.open(section, origin),
         )
 

@@ -78,11 +78,21 @@ class Editor:
             self.suggestion = None
         self._derive()
         state.selection = None
-        own, preview = (Column(self.annotation.name),), (Column(SUGGESTED),)
-        panels = tuple(
-            own if p == preview and not self.suggestion else p for p in state.view.panels
-        )
-        state.change(panels=panels)
+        state.change(**self._showing(Column(self.annotation.name)))
+
+    def _showing(self, own: Column) -> dict[str, Any]:
+        """An edit must be seen: in place of other domains, or as outlines over a feature."""
+        state, preview = self._state, Column(SUGGESTED)
+        wanted = preview if self.suggestion else own
+        panels = [
+            (wanted,) if panel in ((own,), (preview,)) else panel for panel in state.view.panels
+        ]
+        if (wanted,) in panels:
+            return {"panels": tuple(panels)}
+        if categories := [panel for panel in panels if not state.can_blend(panel[0])]:
+            panels[panels.index(categories[0])] = (wanted,)
+            return {"panels": tuple(panels), "hidden": frozenset()}
+        return {"outlines": True}
 
     def assign(self, spots: np.ndarray | None, domain: int | None = None) -> None:
         self.domain = self.domain if domain is None else domain
@@ -127,7 +137,7 @@ class Editor:
         changed = np.where(annotation.differs_from_model, history.state[SOURCE].clip(1), 0)
         kinds = ["as the model has it", "by suggestion", "by you"]
         section.derived[CHANGED] = pd.Series(pd.Categorical.from_codes(changed, kinds))
-        section.derived_colours = {
+        section.derived_colours |= {
             SUGGESTED: [domain.colour for domain in annotation.domains.values()],
             CHANGED: ["#B8BCC4", "#56B4E9", "#D55E00"],
         }

@@ -36,6 +36,12 @@ contributions:
     - id: napari-spatialmo.annotate
       python_name: napari_spatialmo.widgets.annotate:AnnotateDock
       title: Annotate
+    - id: napari-spatialmo.quality
+      python_name: napari_spatialmo.widgets.quality:QualityDock
+      title: Quality
+    - id: napari-spatialmo.images
+      python_name: napari_spatialmo.widgets.images:ImagesDock
+      title: Images
     - id: napari-spatialmo.links
       python_name: napari_spatialmo.widgets.links:LinksDock
       title: Links
@@ -47,7 +53,7 @@ contributions:
       title: UMAP
   readers:
     - command: napari-spatialmo.read
-      filename_patterns: ["*.h5ad", "*.h5mu", "*.h5"]
+      filename_patterns: ["*.h5ad", "*.h5mu", "*.h5", "*.gem", "*.gef", "*.tsv", "*.gz", "*.zarr", "*.rds"]
       accepts_directories: true
   sample_data:
     - command: napari-spatialmo.rna_atac
@@ -86,6 +92,14 @@ contributions:
       tabify: true
     - command: napari-spatialmo.umap
       display_name: UMAP
+      tabify: true
+    - command: napari-spatialmo.quality
+      display_name: Quality
+      default_dock_area: left
+      tabify: true
+    - command: napari-spatialmo.images
+      display_name: Images
+      default_dock_area: left
       tabify: true
   menus:
     napari/layers/visualize:

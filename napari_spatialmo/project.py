@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from psygnal import Signal
 
 from spatialmo.errors import SpatialmoError
-from spatialmo.project.journal import Journal, run_parts, write_run
+from spatialmo.project.journal import Journal, run_parts, setup_parts, write_parts
 from spatialmo.project.origin import Origin
 
 if TYPE_CHECKING:
@@ -27,6 +27,8 @@ class Project:
         self.origin = Origin()
         self.changes = self._saved_changes = 0
         self._journal: Journal | None = None
+        self._writer = ThreadPoolExecutor(1)  # one, so that the newest version is written last
+        self._setups = 0
 
     @property
     def unsaved(self) -> bool:
@@ -34,7 +36,7 @@ class Project:
 
     def open(self, mdata: MuData, origin: Origin, recovered: Path | None = None) -> None:
         self.forget()
-        self.origin, self._mdata = origin, mdata
+        self.origin, self.mdata = origin, mdata
         self._journal = Journal(mdata, origin, recovered)
         self.changes += recovered is not None
 
@@ -42,15 +44,14 @@ class Project:
         """The user has saved, or has agreed to lose what is unsaved."""
         if self._journal is not None:
             self._journal.discard()
-            self._journal = Journal(self._mdata, self.origin)
+            self._journal = Journal(self.mdata, self.origin)
         self._saved_changes = self.changes
 
     def close(self) -> None:
         if self._journal is not None:
             self._journal.release()
 
-    def _guarded(self, write: Callable[[], None]) -> None:
-        journal = self._journal
+    def _guarded(self, journal: Journal, write: Callable[[], None]) -> None:
         try:
             write()
         except (OSError, SpatialmoError) as error:
@@ -64,28 +65,35 @@ class Project:
         journal = self._journal
         assert journal is not None
         self.changes += 1
-        self._guarded(lambda: journal.record(name, position, edit))
+        self._guarded(journal, lambda: journal.record(name, position, edit))
 
     def record_run(self, key: str) -> None:
+        self._record(lambda journal: journal.run_path(key), run_parts(self.mdata, key))
+
+    def record_setup(self) -> None:
+        self._setups += 1
+        self._record(lambda journal: journal.setup_path, setup_parts(self.mdata))
+
+    def _record(self, path_in: Callable[[Journal], Path], parts: dict[str, Any]) -> None:
         journal = self._journal
         assert journal is not None
         self.changes += 1
-        self._guarded(journal.begin)
-        parts = run_parts(self._mdata, key)
-        write = partial(write_run, journal.run_path(key), parts)
-        threading.Thread(target=self._guarded, args=(write,)).start()
+        self._guarded(journal, journal.begin)
+        self._writer.submit(self._guarded, journal, partial(write_parts, path_in(journal), parts))
 
     def begin_save(self) -> Callable[[Origin], None]:
         """Returns what to call on success. Edits made meanwhile move into the next journal."""
         journal = self._journal
         assert journal is not None
-        changes, lines = self.changes, len(journal.lines)
+        changes, lines, setups = self.changes, len(journal.lines), self._setups
 
         def saved(origin: Origin) -> None:
             self.origin, self._saved_changes = origin, changes
-            following = self._journal = Journal(self._mdata, origin)
+            following = self._journal = Journal(self.mdata, origin)
             if later := journal.lines[lines:]:
-                self._guarded(lambda: following.extend(later))
+                self._guarded(following, lambda: following.extend(later))
+            if self._setups != setups:
+                self.record_setup()
             journal.discard()
 
         return saved

@@ -13,6 +13,7 @@ import numpy as np
 from qtpy.QtCore import QTimer
 
 from napari_spatialmo.session import Session, session_of
+from spatialmo.io.roles import can_read
 
 _PLACEHOLDER = "Opening sample"
 _dropped: list[Path] = []
@@ -25,8 +26,6 @@ def _session() -> Session:
 
 
 def get_reader(path: str | list[str]) -> Callable[[str | list[str]], list[Any]] | None:
-    from spatialmo.io.read import can_read
-
     paths = [path] if isinstance(path, str) else path
     return _read if all(can_read(Path(one)) for one in paths) else None
 

@@ -15,9 +15,10 @@ from napari_spatialmo.paint.raster import Raster
 from napari_spatialmo.paint.search import Search
 from spatialmo.annotation.suggest import SpotSpace
 from spatialmo.feature_values import Denoiser, all_feature_values
+from spatialmo.io.options import Reading
 from spatialmo.palette import free_colour
 from spatialmo.pp.layout import find_layout, nearest_spots
-from spatialmo.section import facts, modalities, run_keys, tissue_image
+from spatialmo.section import facts, modalities, run_keys
 
 if TYPE_CHECKING:
     from mudata import MuData
@@ -26,12 +27,12 @@ MOST_CATEGORIES = 200
 
 
 class SectionView:
-    def __init__(self, mdata: MuData) -> None:
+    def __init__(self, mdata: MuData, reading: Reading | None = None) -> None:
+        self.reading = reading or Reading(mdata)
         self.mdata = mdata
         self.layout = find_layout(mdata.obsm["spatial"])
         self.tree = KDTree(self.layout.positions)
         self.raster = Raster(self.layout, self.tree, facts(mdata).get("spot_diameter"))
-        self.image = tissue_image(mdata)
         self.microns_per_unit: float | None = facts(mdata).get("microns_per_unit")
         self.features = all_feature_values(mdata)
         free_colour([])  # builds the palette now, not during the first edit

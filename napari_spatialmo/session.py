@@ -66,21 +66,25 @@ class Session(QObject):
 
     def show_dock(self, name: str) -> QWidget:
         """Open a dock if it is closed, and bring it to the front."""
-        known = name in self.docks()
-        dock, widget = self.viewer.window.add_plugin_dock_widget(
-            PLUGIN, name, area=DOCKS[name], tabify=DOCKS[name] == "right"
-        )
+        area = DOCKS.get(name, "left")  # Quality and Images open on request, over Train
+        if (widget := self._open_dock(name)) is None:
+            _, widget = self.viewer.window.add_plugin_dock_widget(
+                PLUGIN, name, area=area, tabify=name not in ("Load", "Train")
+            )
+        dock = _dock_of(widget)
         self.attach(widget)
-        if not known:
-            dock.toggleViewAction().setText(name)
-            dock.setWindowTitle(name)
+        dock.setWindowTitle(name)
         dock.show()
         dock.raise_()
         return widget
 
-    def docks(self) -> dict[str, QWidget]:
+    def _open_dock(self, name: str) -> QWidget | None:
+        """napari names a dock differently when it is opened from the Plugins menu."""
         widgets = self.viewer.window.dock_widgets
-        return {name: widgets[key] for name in DOCKS if (key := f"{name} ({PLUGIN})") in widgets}
+        return widgets.get(f"{name} ({PLUGIN})") or widgets.get(f"{name} (Spatial multi-omics)")
+
+    def docks(self) -> dict[str, QWidget]:
+        return {name: widget for name in DOCKS if (widget := self._open_dock(name)) is not None}
 
     def show_docks(self) -> None:
         """The usual arrangement. napari's layer docks make way, and stay in its Window menu."""
@@ -92,14 +96,14 @@ class Session(QObject):
         for tabs in self.window.findChildren(QTabBar):
             tabs.setDrawBase(False)
         self.window.setTabPosition(
-            Qt.DockWidgetArea.RightDockWidgetArea, QTabWidget.TabPosition.North
+            Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.North
         )
         for dock in self.window.findChildren(QDockWidget):
             if dock.objectName() in ("layer controls", "layer list"):
                 dock.hide()
         load, train, explore = (_dock_of(widgets[name]) for name in ("Load", "Train", "Explore"))
         self.window.resizeDocks([load, explore], [290, 340], Qt.Orientation.Horizontal)
-        self.window.resizeDocks([load, train], [280, 420], Qt.Orientation.Vertical)
+        self.window.resizeDocks([load, train], [320, 380], Qt.Orientation.Vertical)
 
     def may_discard(self) -> bool:
         running = self.jobs.current is not None and self.jobs.current.owner == TRAIN
@@ -107,10 +111,13 @@ class Session(QObject):
             return True
         buttons = QMessageBox.StandardButton
         at_risk = "Your work is not saved" if self.state.project.unsaved else "A run is under way"
+        choices = buttons.Discard | buttons.Cancel
         answer = QMessageBox.warning(
-            self.window, "Unsaved work", f"{at_risk}. Discard, or cancel and use Save first?",
-            buttons.Discard | buttons.Cancel, buttons.Cancel,
+            self.window, "Unsaved work", f"{at_risk}.",
+            choices if running else choices | buttons.Save, buttons.Cancel,
         )  # fmt: skip
+        if answer == buttons.Save:  # saving takes a moment, so the window stays as it is
+            QTimer.singleShot(0, self.show_dock("Load").save.click)
         return bool(answer == buttons.Discard)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from psygnal import Signal
 
+from napari_spatialmo.aligner import Aligner
 from napari_spatialmo.arcs.index import LinkIndex
 from napari_spatialmo.editor import Editor
 from napari_spatialmo.paint.items import CoActivity, Column, Feature, Item, Total
@@ -15,8 +16,10 @@ from napari_spatialmo.project import Project
 from napari_spatialmo.section_view import SectionView
 from napari_spatialmo.view import View, decode, encode
 from spatialmo.annotation import annotation_names
+from spatialmo.images.model import TissueImage, images
 from spatialmo.jobs.wire import frozen
 from spatialmo.palette import stored_colours
+from spatialmo.pp.quality import EXCLUDED
 from spatialmo.project.origin import Origin
 from spatialmo.result import Domains, Result, store_domains, store_result
 from spatialmo.section import facts, modalities, run_keys
@@ -31,6 +34,7 @@ class State:
     def __init__(self) -> None:
         self.section: SectionView | None = None
         self.project, self.editor = Project(), Editor(self)
+        self.aligner = Aligner(self)
         self.run: str | None = None
         self.view = View()
         self.selection: np.ndarray | None = None
@@ -40,6 +44,10 @@ class State:
     def data(self) -> SectionView:
         assert self.section is not None
         return self.section
+
+    @property
+    def image(self) -> TissueImage | None:
+        return images(self.data.mdata).get(str(self.view.image))
 
     @property
     def links(self) -> LinkIndex | None:
@@ -63,7 +71,7 @@ class State:
         self.replace_section(section, restore_view=recovered is None)
 
     def replace_section(self, section: SectionView, restore_view: bool = False) -> None:
-        mdata = section.mdata
+        mdata = self.project.mdata = section.mdata
         self.section, self.selection = section, None
         runs, annotations = run_keys(mdata), annotation_names(mdata)
         stored = self._stored_view() if restore_view else {}
@@ -73,7 +81,12 @@ class State:
         first = (
             Column(annotations[-1]) if annotations else self.domains or Total(modalities(mdata)[0])
         )
-        self.view = stored.get("view") or View(((first,),), opacity=0.9 if section.image else 1)
+        pictures = images(mdata)
+        self.view = stored.get("view") or View(((first,),), opacity=0.9 if pictures else 1)
+        if self.view.image not in pictures:
+            shown = "tissue" if "tissue" in pictures else next(iter(pictures), None)
+            self.view = replace(self.view, image=shown)
+        self.aligner.reset()
         self.section_changed.emit()
         self.view_changed.emit()
 
@@ -152,6 +165,16 @@ class State:
         arcs = "locus" if self.view.arcs == "none" else self.view.arcs
         panels = ((gene,), (feature,), (CoActivity(gene, feature),))
         self.change(panels=panels, focus=focus, link=row, arcs=arcs)
+
+    def show_image(self, name: str) -> None:
+        self.aligner.reset()
+        self.change(image=name)
+
+    def exclude(self, spots: np.ndarray) -> None:
+        """Leave exactly these spots out of further runs."""
+        self.data.mdata.obs[EXCLUDED] = spots
+        self.project.record_setup()
+        self.select(None)
 
     def select(self, spots: np.ndarray | None) -> None:
         self.selection = spots if spots is not None and spots.any() else None

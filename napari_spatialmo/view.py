@@ -15,6 +15,7 @@ class View:
     values: str = "normalised"
     outlines: bool = False
     filled: bool = False
+    image: str | None = None
     opacity: float = 0.9
     hidden: frozenset[str] = frozenset()
     focus: Feature | None = None

@@ -100,6 +100,15 @@ def test_an_edited_prior_is_used(result_file):
     assert any("NOSUCHGENE" in note for note in mdata.uns["edited"]["notes"])
 
 
+def test_links_of_features_that_were_filtered_out_are_dropped(result_file):
+    mdata = spatialmo.read(result_file)
+    before = spatialmo.tl.link_strength(mdata)
+    kept = mdata.uns["multigate"]["links"]["gene"].isin(mdata["rna"].var_names[::2])
+    mdata.mod["rna"] = mdata["rna"][:, ::2].copy()
+    after = spatialmo.tl.link_strength(mdata)
+    assert len(after) == kept.sum() and np.corrcoef(after["1"], before["1"][kept])[0, 1] > 0.9
+
+
 def test_a_chip_file_names_its_factor(result_file, tmp_path):
     sites = pd.read_csv(SAMPLE / "motifs.bed", sep="\t", header=None)
     sites[sites[3] == "SOX2"][[0, 1, 2]].to_csv(

@@ -26,7 +26,8 @@ def home(tmp_path, monkeypatch):
 
 def opened(*paths):
     project = Project()
-    mdata, origin = open_origin(Origin(tuple((None, str(path)) for path in paths)))
+    reading, origin = open_origin(Origin(tuple((None, str(path)) for path in paths)))
+    mdata = reading.mdata
     project.open(mdata, origin)
     return mdata, project
 
@@ -48,7 +49,8 @@ def test_work_before_the_first_save_is_recovered_with_its_runs(tmp_path):
     with (work.folder / "edits.jsonl").open("a") as stream:
         stream.write('["annotation", 2, "{cut sh')
 
-    recovered, origin = recover(work.folder)
+    reading, origin = recover(work.folder)
+    recovered = reading.mdata
     assert recovered.obs.astype(str).equals(mdata.obs.astype(str))
     assert recovered.uns["multigate"]["links"].equals(mdata.uns["multigate"]["links"])
     assert Annotation(recovered, "annotation").steps == annotation.steps
@@ -57,7 +59,7 @@ def test_work_before_the_first_save_is_recovered_with_its_runs(tmp_path):
     second.open(recovered, origin, work.folder)
     Annotation(recovered, "annotation", second.record_edit).rename("Rim", "Edge")
     second.close()
-    assert (recover(work.folder)[0].obs["annotation"] == "Edge").sum() == 10
+    assert (recover(work.folder)[0].mdata.obs["annotation"] == "Edge").sum() == 10
     shutil.move(inputs[0], tmp_path / "moved.h5ad")
     with pytest.raises(SpatialmoError, match="The work is kept, but needs"):
         recover(work.folder)
@@ -90,7 +92,7 @@ def test_edits_during_a_save_stay_recoverable(result_file, tmp_path):
     saved(origin)
     assert project.unsaved
     project.close()
-    assert recover(abandoned_work()[0].folder)[0].obs["annotation"].iloc[3] == "Late"
+    assert recover(abandoned_work()[0].folder)[0].mdata.obs["annotation"].iloc[3] == "Late"
 
 
 def test_a_failing_disk_is_reported_and_caught_up_on(result_file, tmp_path, monkeypatch):
@@ -110,7 +112,7 @@ def test_a_failing_disk_is_reported_and_caught_up_on(result_file, tmp_path, monk
     assert "not protected" in warnings[0] and not (tmp_path / "project.h5mu").exists()
     annotation.create("Second", [2])
     project.close()
-    assert list(recover(abandoned_work()[0].folder)[0].obs["annotation"][1:3]) == [
+    assert list(recover(abandoned_work()[0].folder)[0].mdata.obs["annotation"][1:3]) == [
         "First",
         "Second",
     ]
@@ -125,7 +127,8 @@ from spatialmo.project.files import open_origin, save_project
 from spatialmo.project.origin import Origin
 
 path, project = Path(sys.argv[1]), Project()
-mdata, origin = open_origin(Origin(((None, str(path)),)))
+reading, origin = open_origin(Origin(((None, str(path)),)))
+mdata = reading.mdata
 project.open(mdata, origin)
 annotation = Annotation(mdata, "annotation", project.record_edit)
 for number in itertools.count(len(annotation.steps)):
@@ -151,7 +154,7 @@ def test_real_kills_at_random_moments_lose_no_finished_edit(result_file, tmp_pat
             finished = int((first + child.stdout.read()).split()[-1])
         mdata = spatialmo.read(path)  # whole, whenever the kill came
         for work in abandoned_work()[::-1]:
-            mdata, _ = recover(work.folder)
+            mdata = recover(work.folder)[0].mdata
             work.discard()
         assert Annotation(mdata, "annotation").domains[0].name in (
             f"edit {finished}",

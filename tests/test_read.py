@@ -17,10 +17,11 @@ from helpers import ROOT, saved
 from spatialmo import SpatialmoError
 from spatialmo.annotation import Annotation
 from spatialmo.describe import describe
+from spatialmo.images.model import images
 from spatialmo.io.read import join_or_replace
 from spatialmo.pp.values import detect_value_kind, value_kind
 from spatialmo.relabel import with_modality
-from spatialmo.section import facts, notes, tissue_image
+from spatialmo.section import facts, notes
 
 
 def test_spots_are_paired_by_barcode_and_losses_are_explained(layers, tmp_path):
@@ -160,10 +161,10 @@ def test_a_dropped_file_joins_only_when_it_is_the_partner(layers, tmp_path):
     rna, protein = layers
     mdata = spatialmo.read(rna)
     joined, added = join_or_replace(mdata, saved(protein, tmp_path / "adt.h5ad"))
-    assert added and list(joined.mod) == ["rna", "protein"]
+    assert added and list(joined.mdata.mod) == ["rna", "protein"]
     protein.obs_names = "other" + protein.obs_names
     alone, added = join_or_replace(mdata, saved(protein, tmp_path / "adt.h5ad"))
-    assert not added and "share no spot barcodes" in notes(facts(alone))[-1]
+    assert not added and "share no spot barcodes" in notes(facts(alone.mdata))[-1]
 
 
 @pytest.mark.parametrize("version", [1, 2])
@@ -194,7 +195,7 @@ def test_space_ranger_folder(tmp_path, version):
     assert mdata.obsm["spatial"].tolist() == [[100, 10], [200, 20], [300, 30]]
     assert list(mdata["rna"].var_names) == ["CD4", "NA"]
     assert (mdata["rna"].X.sum(), mdata["protein"].X.sum()) == (11, 600)
-    assert tissue_image(mdata).pixel_size == 10  # the blank image is passed over
+    assert images(mdata)["tissue"].to_spots[0, 0] == 10  # the blank image is passed over
     assert facts(mdata)["spot_diameter"] == 9
 
 
@@ -221,6 +222,16 @@ def test_real_files_keep_their_names_and_stale_markers_are_ignored(shared, tmp_p
     assert list(spatialmo.read(tmp_path / "out.h5mu")["protein"].var_names).count("PTPRC") == 2
 
 
+def test_saving_takes_mixed_columns_but_no_other_suffix(small, tmp_path):
+    small["rna"].obs["passed"] = [True, np.nan] * (small.n_obs // 2)
+    spatialmo.write(small, tmp_path / "out.h5mu")
+    assert (
+        spatialmo.read(tmp_path / "out.h5mu")["rna"].obs["passed"].isna().sum() == small.n_obs // 2
+    )
+    with pytest.raises(SpatialmoError, match=r"must end in \.h5mu"):
+        spatialmo.write(small, tmp_path / "rna.h5ad")
+
+
 def test_a_failed_save_leaves_the_earlier_file(small, tmp_path, monkeypatch):
     path = tmp_path / "out.h5mu"
     spatialmo.write(small, path)
@@ -244,7 +255,7 @@ def test_format_1_opens_whole_and_newer_formats_are_refused(tmp_path):
     pd.testing.assert_frame_equal(mdata.obs, plain.obs)
     pd.testing.assert_frame_equal(mdata.uns["multigate"]["links"], plain.uns["multigate"]["links"])
     assert np.array_equal(mdata.obsm["spamfg_factors"], plain.obsm["spamfg_factors"])
-    assert tissue_image(mdata).pixels.shape == (64, 64, 3)
+    assert images(mdata)["tissue"].pixels.shape == (64, 64, 3)
     annotation = Annotation(mdata, "annotation")
     assert annotation.steps[1:] == ["With 10 spots, create Rim", "Lock Rim", "Erase 5 spots"]
     assert annotation.locked.sum() == 10 and mdata.obs["annotation"].notna().all()

@@ -131,6 +131,12 @@ def test_bad_options_are_refused(small, options, cause):
         spatialmo.tl.multigate(small, **options)
 
 
+def test_overlaid_sections_are_refused(small):
+    small.obsm["spatial"] = small.obsm["spatial"][np.arange(small.n_obs) // 2]
+    with pytest.raises(SpatialmoError, match="one section at a time"):
+        spatialmo.tl.multigate(small)
+
+
 def test_device_choice_and_its_reasons(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)

@@ -22,11 +22,11 @@ def worker():
 def test_results_progress_and_stray_prints(worker, small):
     assert worker.run("builtins:print", "noise") is None
     steps = []
-    read = worker.run("spatialmo.io.read:read_sources", [(None, small)], report=steps.append)
+    read = worker.run("spatialmo.io.read:read_sources", [(None, small)], report=steps.append).mdata
     assert np.array_equal(read.obsm["spatial"], small.obsm["spatial"]) and read.obs.equals(
         small.obs
     )
-    assert [step.stage for step in steps] == ["Reading"]
+    assert [step.stage for step in steps] == ["Looking at the files"]
     assert not worker.run("builtins:eval", "'qtpy' in __import__('sys').modules", {})
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from qtpy.QtCore import QPointF, QRectF, Qt
-from qtpy.QtGui import QColor, QFont, QImage, QPainter, QPen, QPolygonF
+from qtpy.QtGui import QColor, QFont, QImage, QPainter, QPen, QPolygonF, QTransform
 
 from napari_spatialmo.arcs.scene import FAINT, INK, Label, Rect, Scene, Stroke, Target
 from napari_spatialmo.canvas.figure import FOOT, TITLE, Slot
@@ -95,13 +95,14 @@ class Drawing:
         for label in scene.labels:
             self.label(label)
 
-    def picture(self, slot: Slot, image: QImage, bounds: Rect, smooth: bool) -> None:
-        """An image that covers `bounds` of the tissue, cut to the slot."""
-        corner = slot.to_figure(np.array(bounds[:2]))
+    def picture(self, slot: Slot, image: QImage, to_spots: np.ndarray, smooth: bool) -> None:
+        """An image, placed on the tissue by a 3 × 3 matrix and cut to the slot."""
+        linear, corner = slot.scale * to_spots[:2, :2], slot.to_figure(to_spots[:2, 2])
         self.painter.save()
         self.painter.setClipRect(QRectF(*slot.inner))
         self.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, bool(smooth))
-        self.painter.drawImage(QRectF(*corner, *np.array(bounds[2:]) * slot.scale), image)
+        self.painter.setTransform(QTransform(*linear.T.ravel(), *corner), True)
+        self.painter.drawImage(0, 0, image)
         self.painter.restore()
 
     def ring(self, centre: np.ndarray, radius: float) -> None:

@@ -1,4 +1,4 @@
-"""The plugin's three napari layers. Any that the user deletes comes back when it is needed."""
+"""The plugin's napari layers. Any that the user deletes comes back when it is needed."""
 
 from typing import Any
 
@@ -6,14 +6,41 @@ import numpy as np
 from napari import Viewer
 from napari.layers import Image
 
+from napari_spatialmo.canvas.tissue import napari_affine, tissue_layers
+from spatialmo.images.model import TissueImage
+
 TISSUE, SPOTS, DRAWING = "Tissue image", "Spots", "Arcs and captions"
-_ORDER = (TISSUE, SPOTS, DRAWING)
+_ORDER = (SPOTS, DRAWING)
 
 
 class Layers:
     def __init__(self, viewer: Viewer) -> None:
         self._viewer = viewer
         self._layers: dict[str, Image] = {}
+        self._tissue: list[Image] = []
+        self._pixels: np.ndarray | None = None
+        self._concealed: list[Image] = []
+
+    def show_tissue(self, image: TissueImage | None, visible: bool) -> None:
+        """Hiding remembers which layers were visible, since a user may have chosen channels."""
+        present = [layer for layer in self._tissue if layer in self._viewer.layers]
+        if image is None or image.pixels is not self._pixels or not present:
+            for layer in present:
+                self._viewer.layers.remove(layer)
+            present = self._tissue = tissue_layers(image, TISSUE) if image else []
+            self._pixels, self._concealed = image.pixels if image else None, []
+        for position, layer in enumerate(present):
+            assert image is not None
+            if not np.allclose(layer.affine.affine_matrix, affine := napari_affine(image, layer)):
+                layer.affine = affine
+            if not visible and layer.visible:
+                layer.visible = False
+                self._concealed.append(layer)
+            if layer not in self._viewer.layers:
+                self._viewer.layers.insert(position, layer)
+                self._viewer.layers.selection.clear()
+        while visible and self._concealed:
+            self._concealed.pop().visible = True
 
     def get(self, role: str) -> Image | None:
         layer = self._layers.get(role)
@@ -52,6 +79,7 @@ class Layers:
             layer.visible = visible
 
     def clear(self) -> None:
+        self.show_tissue(None, visible=False)
         for role in reversed(_ORDER):
             if (layer := self.get(role)) is not None:
                 self._viewer.layers.remove(layer)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from napari_spatialmo.aligner import DRAG, LANDMARKS
 from napari_spatialmo.canvas.figure import Slot
 from napari_spatialmo.canvas.view import CanvasView
 from napari_spatialmo.selection import along_stroke, inside_outline
@@ -36,6 +37,9 @@ class Tools:
         if tool == "polygon":
             self._add_corner(path[0], slot, keys)
             return
+        if tool == LANDMARKS:
+            self.state.aligner.mark(slot.to_tissue(path[0]))
+            return
         radius = self.state.editor.brush * section.layout.spacing
         try:
             yield
@@ -43,12 +47,17 @@ class Tools:
                 path.append(self._point(event))
                 if tool == "lasso":
                     self.view.sketch(np.array([*path, path[0]]))
+                elif tool == DRAG:
+                    self.view.sketch(np.array([path[0], path[-1]]))
                 elif tool in ("paint", "brush"):
                     self.view.sketch(np.array(path), 2 * radius * slot.scale)
                 yield
         finally:
             self.view.clear_sketch()
         points = slot.to_tissue(np.array(path))
+        if tool == DRAG:
+            self.state.aligner.shift(points[-1] - points[0])
+            return
         if tool == "lasso":
             spots = inside_outline(section.layout.positions, points)
         elif tool in ("paint", "brush"):

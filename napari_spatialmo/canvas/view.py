@@ -13,11 +13,11 @@ from qtpy.QtGui import QColor, QGuiApplication, QImage, QPainter
 from napari_spatialmo.arcs.scene import Rect, Target
 from napari_spatialmo.canvas.drawing import Drawing, as_image
 from napari_spatialmo.canvas.figure import Figure, Slot, fitted_slot, is_plain, lay_out
-from napari_spatialmo.canvas.layers import DRAWING, SPOTS, TISSUE, Layers
+from napari_spatialmo.canvas.layers import DRAWING, SPOTS, Layers
 from napari_spatialmo.canvas.panels import Panel, PanelPainter
+from napari_spatialmo.canvas.tissue import backdrop
 from napari_spatialmo.state import State
-
-_BACKDROP_SIDE = 1200
+from spatialmo.images.model import scaling
 
 
 class CanvasView(QObject):
@@ -34,7 +34,7 @@ class CanvasView(QObject):
         self._sketch: tuple[np.ndarray, float] | None = None
         self.window = Rect(0, 0, 1, 1)
         self.home = fitted_slot(self.window, self.window)
-        self._backdrop: np.ndarray | None = None
+        self._backdrop: tuple[np.ndarray, np.ndarray, int] | None = None
         self._drawn_for: tuple[float, ...] = ()
         self._settled = QTimer(self, singleShot=True, interval=40)
         self._settled.timeout.connect(self._follow_camera)
@@ -52,13 +52,6 @@ class CanvasView(QObject):
     def _open(self) -> None:
         self.layers.clear()
         self.figure = self._backdrop = None
-        if (image := self.state.data.image) is not None:
-            step = -(-max(image.pixels.shape[:2]) // _BACKDROP_SIDE)
-            small = np.atleast_3d(image.pixels[::step, ::step])[..., :3]
-            self._backdrop = np.full((*small.shape[:2], 4), 255, np.uint8)
-            self._backdrop[..., :3] = (
-                small if small.dtype == np.uint8 else small / max(small.max(), 1) * 255
-            )
 
     def fit(self) -> None:
         """Show the whole tissue, in every panel."""
@@ -115,23 +108,17 @@ class CanvasView(QObject):
             self._go_home()
         self.figure = lay_out(self.state, np.array(self.home.frame[2:]), self.window)
         plain = self.figure.plain
-        if (image := section.image) is not None and self.layers.get(TISSUE) is None:
-            self.layers.show(
-                TISSUE,
-                image.pixels,
-                np.zeros(2),
-                image.pixel_size,
-                visible=plain,
-                interpolation2d="linear",
-            )
+        image = self.state.image
+        self.layers.show_tissue(image, visible=plain)
+        if image is not None and (self._backdrop is None or self._backdrop[0] is not image.pixels):
+            self._backdrop = image.pixels, *backdrop(image)
         if plain or self.layers.get(SPOTS) is None:
             raster = section.raster
             self.layers.show(
                 SPOTS, self.panels[0].pixels, raster.origin, raster.pixel, visible=plain
             )
         if before is None or before.plain != plain:
-            for role in (TISSUE, SPOTS):
-                self.layers.set_visible(role, plain)
+            self.layers.set_visible(SPOTS, plain)
             self.layers.set_visible(DRAWING, True)
             self._go_home()
         self.draw(create=True)
@@ -190,6 +177,8 @@ class CanvasView(QObject):
             painter.translate(*-self.home.to_figure(corner))
             if not self.figure.plain:
                 self._draw_figure(drawing, self.figure)
+            for mark in self.state.aligner.shown_marks() if self.figure.plain else []:
+                drawing.ring(self.home.to_figure(mark), 6 / self.magnification)
             if self._sketch is not None:
                 drawing.sketch(*self._sketch, self.magnification)
         finally:
@@ -201,12 +190,12 @@ class CanvasView(QObject):
     def _draw_figure(self, drawing: Drawing, figure: Figure) -> None:
         section = self.state.data
         for slot, panel in zip(figure.slots, self.panels, strict=True):
-            if section.image is not None and self._backdrop is not None:
-                extent = np.array(section.image.pixels.shape[1::-1]) * section.image.pixel_size
-                backdrop = as_image(self._backdrop, QImage.Format.Format_RGBX8888)
-                drawing.picture(slot, backdrop, Rect(0, 0, *extent), smooth=True)
+            if (image := self.state.image) is not None and self._backdrop is not None:
+                _, pixels, step = self._backdrop
+                picture = as_image(pixels, QImage.Format.Format_RGBX8888)
+                drawing.picture(slot, picture, image.to_spots @ scaling(step), smooth=True)
             shrunk = section.layout.spacing * slot.scale * self.magnification < 2
-            drawing.picture(slot, as_image(panel.pixels), Rect(*section.raster.bounds), shrunk)
+            drawing.picture(slot, as_image(panel.pixels), section.raster.to_spots, shrunk)
             drawing.captions(slot, panel.colouring, section.microns_per_unit)
             if self.hovered_spot is not None:
                 at = slot.to_figure(section.layout.positions[self.hovered_spot])

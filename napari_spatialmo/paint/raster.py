@@ -40,15 +40,21 @@ class Raster:
         if diameter is None and layout.kind == "irregular":
             diameter = 1.3 * spacing
         if diameter is not None and per_step >= 4:
-            self.spots = np.where(distance <= diameter / 2, self.cells, self.n_spots).astype(
-                np.int32
-            )
+            self.spots = np.where(
+                distance <= max(diameter / 2, 1.5 * self.pixel), self.cells, self.n_spots
+            ).astype(np.int32)
         self.border_width = max(1, round(max(width, height) / 280))
 
     @property
     def bounds(self) -> np.ndarray:
         """x, y, width, height."""
         return np.r_[self.origin, np.array(self.cells.shape[::-1]) * self.pixel]
+
+    @property
+    def to_spots(self) -> np.ndarray:
+        return np.array(
+            [[self.pixel, 0, self.origin[0]], [0, self.pixel, self.origin[1]], [0, 0, 1]]
+        )
 
     def paint(self, colours: np.ndarray, pixels: np.ndarray) -> np.ndarray:
         """Packed RGBA pixels from spots × 4 bytes."""

@@ -44,7 +44,7 @@ class Search:
         for item in others:
             spelling = f"{item.title} {getattr(item, 'name', '')}".lower()
             found += [item] * all(word in spelling for word in words)
-        for pattern in (f"\t{query}", f"|{query}", query):
+        for pattern in (f"\t{query}", f"|{query}", query) if len(query) > 2 else (f"\t{query}",):
             found += self._matching(pattern)
         return list(dict.fromkeys(found))[:_MOST]
 

@@ -13,6 +13,7 @@ from superqt import QCollapsible
 from superqt.utils import signals_blocked
 
 from napari_spatialmo.actions import ANNOTATE
+from napari_spatialmo.canvas.tools import TOOLS
 from napari_spatialmo.editor import CHANGED, DOUBT, SUGGESTED
 from napari_spatialmo.paint.items import Column
 from napari_spatialmo.widgets.domain_list import DomainList
@@ -98,7 +99,7 @@ class AnnotateDock(Dock):
 
         self._body = stack(
             self.tools, self.domains, row(self.assign, self.create, self.erase, more),
-            self.selected, row(self.suggest, self.doubt, self.next), self._preview,
+            self.selected, self._preview, row(self.suggest, self.doubt, self.next),
             row(self.undo, self.redo, self.changes), self.carry, self._folded,
         )  # fmt: skip
         self._body.layout().setStretchFactor(self.domains, 1)
@@ -132,7 +133,8 @@ class AnnotateDock(Dock):
                 shortcut.setEnabled(free and self.in_front and self.editor.annotation is not None)
 
     def left_front(self) -> None:
-        self.editor.tool = "move"  # a tool that cannot be seen must not paint
+        if self.editor.tool in TOOLS:  # a tool that cannot be seen must not paint
+            self.editor.tool = "move"
         self._enable_shortcuts()
 
     def refresh(self) -> None:

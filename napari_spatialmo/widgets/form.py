@@ -6,7 +6,7 @@ from typing import Any
 from magicgui import widgets
 from qtpy.QtWidgets import QFormLayout, QSizePolicy, QWidget
 
-from napari_spatialmo.widgets.parts import text
+from napari_spatialmo.widgets.parts import ignore_wheel, text
 from spatialmo.params import MethodParams, Option
 
 
@@ -45,6 +45,7 @@ class ParamsForm(QWidget):
                 continue
             rule = options[name]
             field = self.fields[name] = _field(rule, getattr(params, name) is None)
+            ignore_wheel(field.native)
             field.native.setToolTip(rule.help)
             field.native.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             field.native.setMinimumWidth(100)

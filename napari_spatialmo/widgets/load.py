@@ -1,5 +1,6 @@
 """The Load dock: open files, see and correct what was found, save."""
 
+import re
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -14,6 +15,7 @@ from napari_spatialmo.jobs import Job
 from napari_spatialmo.widgets.job_bar import JobBar
 from napari_spatialmo.widgets.parts import Choice, Dock, button, menu_button, row, stack, text
 from napari_spatialmo.widgets.recovery import RecoveryOffer
+from spatialmo.io.options import Decision, DecisionNeeded
 from spatialmo.samples import SAMPLES
 from spatialmo.section import FEATURE_NOUNS, MODALITIES, VALUE_KINDS, facts, notes
 
@@ -31,15 +33,25 @@ class LoadDock(Dock):
         self.recovery = RecoveryOffer(self.do)
         self.add(
             button("Files…", self._ask_files, "One file per omics layer, or one file with all"),
-            button("Folder…", self._ask_folder, "A Space Ranger folder, or one of .h5ad files"),
+            button("Folder…", self._ask_folder, "A folder from the instrument or from GEO"),
             self.samples,
         )
         self.job_bar, self.summary, self.notes = JobBar(self.jobs, OPEN), text(), text()
         self.found = QWidget()
-        for widget in (self.recovery, self.summary, self.found, self.notes):
+        for widget in (self.recovery, self.summary, self.found):
             self.add(widget)
-        self._saving = self.add(self.save, self.save_as)
-        self.add(self.job_bar)
+        self.quality = button(
+            "Quality…", partial(self.session.show_dock, "Quality"), "Leave poor spots out"
+        )
+        self.images = button(
+            "Images…", partial(self.session.show_dock, "Images"), "Add and align images"
+        )
+        self._saving = self.add(stack(row(self.quality, self.images), row(self.save, self.save_as)))
+        self.add(self.notes)
+        self.column.insertWidget(1, self.job_bar)
+        self.column.insertWidget(2, question := stack())
+        self._question = question
+        self.decisions: dict[str, Choice] = {}
         self.column.addStretch()
         self.kinds: dict[str, Choice] = {}
         self.modalities: dict[str, Choice] = {}
@@ -51,19 +63,44 @@ class LoadDock(Dock):
         if self.state.section is not self._shown:
             self._rebuild()
 
-    def _job_ended(self, job: Job) -> None:
-        if job.owner == OPEN:  # a refused choice has to be shown as it was
-            self._rebuild()
+    def _job_ended(self, job: Job, error: Exception | None) -> None:
+        if job.owner != OPEN:
+            return
+        self._rebuild()  # a refused choice has to be shown as it was
+        if isinstance(error, DecisionNeeded):
+            self.job_bar.refuse(re.sub(r"( with --\w+).*", ".", str(error)))
+            self._replace_question(self._decision_row(error.decision, for_open_section=False))
+
+    def _decision_row(self, decision: Decision, for_open_section: bool) -> QWidget:
+        decide = partial(self.do.decide, decision, for_open_section=for_open_section)
+        choice = self.decisions[decision.option] = Choice(decision.choices, decide)
+        choice.setPlaceholderText("choose…")
+        choice.show_value(decision.chosen)
+        return (
+            stack(text(decision.title), choice)
+            if decision.file
+            else row(text(decision.title), choice)
+        )
+
+    def _replace_question(self, question: QWidget) -> None:
+        self._question = self._replaced(self._question, question)
+
+    def _replaced(self, old: QWidget, new: QWidget) -> QWidget:
+        self.column.replaceWidget(old, new)
+        old.hide()
+        old.deleteLater()
+        return new
 
     def _rebuild(self) -> None:
         section = self._shown = self.state.section
         self._saving.setVisible(section is not None)
         self.recovery.refresh()
+        self._replace_question(stack())
         if section is None:
             self.summary.setText("Drop your files or folder here, or try a sample.")
             return
         mdata, rows = section.mdata, []
-        image = "with its image" if section.image else "no image"
+        image = "with its image" if self.state.image else "no image"
         self.summary.setText(f"{mdata.n_obs:,} spots ({section.layout.kind}), {image}")
         self.kinds, self.modalities = {}, {}
         for name, features in section.features.items():
@@ -75,15 +112,17 @@ class LoadDock(Dock):
             kind.show_value(features.kind)
             kind.setToolTip("Only raw counts are normalised before a run")
             rows.append(row(modality, kind))
-        old, self.found = self.found, stack(*rows)
-        self.column.replaceWidget(old, self.found)
-        old.hide()
-        old.deleteLater()
         advice = ["Open a second layer of this section to integrate the two."] * (len(rows) == 1)
-        self.notes.setText("\n".join(notes(facts(mdata)) + advice))
+        rows += [self._decision_row(d, for_open_section=True) for d in section.reading.decisions]
+        self.found = self._replaced(self.found, stack(*rows))
+        files = [f"From {', '.join(Path(file).name for file in section.reading.files)}."] * bool(
+            section.reading.files
+        )
+        self.notes.setText("\n".join(files + notes(facts(mdata)) + advice))
+        self.notes.setVisible(bool(self.notes.text()))
 
     def _ask_files(self) -> None:
-        names, _ = QFileDialog.getOpenFileNames(self, "Open", "", "Sections (*.h5ad *.h5mu *.h5)")
+        names, _ = QFileDialog.getOpenFileNames(self, "Open", "", "All files (*)")
         if names:
             self.do.open_or_add([Path(name) for name in names])
 

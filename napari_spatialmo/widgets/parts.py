@@ -1,12 +1,13 @@
 """Small pieces that every dock uses."""
 
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import pandas as pd
 from napari import Viewer
 from psygnal import SignalInstance
-from qtpy.QtCore import Qt, QTimer
+from qtpy.QtCore import QEvent, QObject, Qt, QTimer
 from qtpy.QtGui import QShowEvent
 from qtpy.QtWidgets import (
     QApplication,
@@ -96,7 +97,17 @@ class Dock(QScrollArea):
         dialog.filterSelected.connect(
             lambda kind: dialog.setDefaultSuffix(kind.rpartition("*")[2].rstrip(")"))
         )
-        return Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+        while dialog.exec():
+            path = Path(dialog.selectedFiles()[0])
+            if f"*{path.suffix.lower()}" in re.findall(r"\*\.\w+", kinds):
+                return path
+            path = path.with_name(
+                f"{path.name}.{dialog.defaultSuffix()}"
+            )  # Qt leaves "a.v1" as it is
+            if not path.exists():
+                return path
+            dialog.selectFile(str(path))  # so that Qt asks before replacing it
+        return None
 
 
 def row(*widgets: QWidget) -> QWidget:
@@ -148,6 +159,19 @@ def held_keys() -> list[str]:
     return [name for name, key in names.items() if held & key]
 
 
+class _WheelGuard(QObject):
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Wheel:
+            event.ignore()
+            return True
+        return False
+
+
+def ignore_wheel(widget: QWidget) -> None:
+    """Scrolling a dock must not change the setting that passes under the mouse."""
+    widget.installEventFilter(_WheelGuard(widget))
+
+
 class Choice(QComboBox):
     """Values under plain titles. `action` hears the user's choices only."""
 
@@ -157,6 +181,7 @@ class Choice(QComboBox):
         super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setMinimumWidth(60)
+        ignore_wheel(self)
         self.offer(titles)
         if action is not None:
             self.activated.connect(lambda _: action(self.currentData()))

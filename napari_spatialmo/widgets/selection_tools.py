@@ -93,7 +93,7 @@ class SelectionTools(QWidget):
             grid.setColumnStretch(column, 1)
 
     def refresh(self) -> None:
-        self.buttons[self._state.editor.tool].setChecked(True)
+        self.buttons.get(self._state.editor.tool, self.buttons["move"]).setChecked(True)
         self._threshold_row.setVisible(bool(self._numeric_items()))
 
     def _numeric_items(self) -> list:

@@ -10,7 +10,7 @@ from napari_spatialmo.actions import TRAIN
 from napari_spatialmo.jobs import Job
 from napari_spatialmo.widgets.form import ParamsForm
 from napari_spatialmo.widgets.job_bar import JobBar
-from napari_spatialmo.widgets.parts import Choice, Dock, button, stack, text
+from napari_spatialmo.widgets.parts import Choice, Dock, button, ignore_wheel, stack, text
 from napari_spatialmo.widgets.plots import Plot
 from napari_spatialmo.widgets.prior_editor import PriorEditor
 from spatialmo.describe import run_summary
@@ -35,6 +35,7 @@ class TrainDock(Dock):
         super().__init__(napari_viewer)
         self.method = Choice({n: m.title for n, m in METHODS.items()}, lambda _: self.refresh())
         self.domains = QSpinBox(minimum=1, maximum=100, specialValueText="suggest for me")
+        ignore_wheel(self.domains)
         self.genome = Choice(_GENOMES, self._genome_chosen)
         self.run = button("Run", self._run)
         self.recluster = button(

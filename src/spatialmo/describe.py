@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from spatialmo.images.model import images
 from spatialmo.pp.values import stored_values
-from spatialmo.section import modalities, tissue_image
+from spatialmo.section import KEY, modalities
 
 if TYPE_CHECKING:
     from mudata import MuData
@@ -17,7 +18,9 @@ def describe(mdata: MuData) -> dict[str, Any]:
     """What `spatialmo info --json` prints."""
     return {
         "n_spots": mdata.n_obs,
-        "has_image": tissue_image(mdata) is not None,
+        "has_image": bool(
+            images(mdata).keys() - mdata.uns.get(KEY, {}).get("own_grids", {}).keys()
+        ),
         "modalities": {
             name: {
                 "n_features": mdata[name].n_vars,

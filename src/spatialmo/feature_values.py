@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from spatialmo.errors import SpatialmoError
 from spatialmo.pp.normalise import Normaliser, fit_normaliser
 from spatialmo.pp.values import value_kind
 from spatialmo.pp.variable import moments
@@ -28,6 +29,7 @@ class FeatureValues:
         self.normaliser: Normaliser = fit_normaliser(adata.X, modality, self.kind)
         self._columns = sp.csc_matrix(adata.X, dtype=np.float32)
         self._columns.sum_duplicates()
+        self.detected = np.asarray((self._columns != 0).sum(axis=1)).ravel()
         self.totals = np.asarray(self._columns.sum(axis=1)).ravel()
 
     def raw(self, label: str) -> np.ndarray:
@@ -42,6 +44,8 @@ class FeatureValues:
 
     def normalised_columns(self, labels: pd.Index | list[str]) -> sp.csr_matrix:
         at = self.labels.get_indexer(labels)
+        if (at < 0).any():
+            raise SpatialmoError(f"{np.asarray(labels)[at.argmin()]} is no longer in the data.")
         whole = self.normaliser
         return Normaliser(whole.spot_factor, whole.feature_factor[at], whole.log).matrix(
             self._columns[:, at]

@@ -20,7 +20,7 @@ from spatialmo.pp.graph import load_squidpy, spatial_graph
 from spatialmo.pp.prepare import kept_layout, prepare
 from spatialmo.progress import Progress, Report, silent, within
 from spatialmo.result import Domains, Fit, Result, stored_embedding
-from spatialmo.section import MODALITIES, modalities
+from spatialmo.section import MODALITIES, facts, modalities
 
 _RECORDED = ("napari-spatialmo", "torch", "numpy", "scipy", "scikit-learn", "squidpy")
 
@@ -33,6 +33,10 @@ def run_method(mdata: MuData, name: str, params: MethodParams, report: Report = 
     used = params.modalities_used(modalities(mdata))
     if absent := [modality for modality in used if modality not in mdata.mod]:
         raise SpatialmoError(f"This section has no {MODALITIES[absent[0]]} data.")
+    if method.integrates and len(used) < 2 and facts(mdata).get("own_grids"):
+        raise SpatialmoError(
+            "The second modality is on its own grid; align and pool it first (or give landmarks)."
+        )
     if method.integrates and len(used) < 2:
         raise SpatialmoError(
             f"{method.title} needs two or more modalities, but only {MODALITIES[used[0]]} is open."

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from spatialmo.errors import SpatialmoError
-from spatialmo.section import FORMAT, facts, run_keys
+from spatialmo.section import FORMAT, facts, feature_labels, modalities, run_keys
 
 if TYPE_CHECKING:
     from mudata import MuData
@@ -111,6 +111,17 @@ def stored_run(mdata: MuData, key: str) -> dict[str, Any]:
         held = ", ".join(run_keys(mdata)) or "none"
         raise SpatialmoError(f"There is no run named '{key}' (runs in this data: {held}).")
     return mdata.uns[key]
+
+
+def still_measured(mdata: MuData, table: pd.DataFrame) -> pd.DataFrame:
+    """The rows of a run's table whose features have not since been filtered out of the data."""
+    labels = {name: feature_labels(mdata[name]) for name in modalities(mdata)}
+    present = np.zeros(len(table), bool)
+    for name, known in labels.items():
+        present |= (table["modality"] == name) & table["feature"].isin(known)
+    if "gene" in table:
+        present &= table["gene"].isin(labels.get("rna", []))
+    return table if present.all() else table[present].reset_index(drop=True)
 
 
 def stored_embedding(mdata: MuData, key: str) -> tuple[np.ndarray, Embedding]:

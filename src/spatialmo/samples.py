@@ -117,6 +117,6 @@ def sample(name: str, report: Report = silent) -> "MuData":
             report=within(report, number * share, (number + 1) * share),
         )
         sources.append((modality, path))
-    mdata = read_sources(sources)
+    mdata = read_sources(sources).mdata
     facts(mdata)["notes"].append(f"Data from {chosen.credit}.")
     return mdata

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
 if TYPE_CHECKING:
@@ -24,14 +22,6 @@ VALUE_KINDS = {
 }
 
 
-@dataclass(frozen=True)
-class TissueImage:
-    """A picture under the spots; one pixel is `pixel_size` coordinate units wide."""
-
-    pixels: np.ndarray
-    pixel_size: float
-
-
 def facts(data: MuData | AnnData) -> dict[str, Any]:
     """The project's own corner of `uns`."""
     return data.uns.setdefault(KEY, {})
@@ -46,18 +36,6 @@ def placement(data: MuData | AnnData) -> dict[str, Any]:
     """The facts that only make sense with this object's coordinates."""
     known = data.uns.get(KEY, {})
     return {k: known[k] for k in ("images", "spot_diameter", "microns_per_unit") if k in known}
-
-
-def tissue_image(data: MuData | AnnData) -> TissueImage | None:
-    stored = data.uns.get(KEY, {}).get("images", {}).get("tissue")
-    return None if stored is None else TissueImage(stored["pixels"], float(stored["pixel_size"]))
-
-
-def set_tissue_image(data: MuData | AnnData, image: TissueImage) -> None:
-    facts(data).setdefault("images", {})["tissue"] = {
-        "pixels": image.pixels,
-        "pixel_size": image.pixel_size,
-    }
 
 
 def notes(holder: dict[str, Any]) -> list[str]:

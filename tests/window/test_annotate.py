@@ -68,6 +68,7 @@ def test_paint_number_keys_undo_and_redo(window, dock):
     window.click(dock.create)
     window.click(dock.tools.buttons["paint"])
     dock.tools.brush.setValue(0.5)
+    state.choose_run("multigate")  # a stroke has to bring the annotation back into view
     window.drag([at(window, 8, 4), at(window, 8, 12)])
     assert np.flatnonzero(annotation.labels == 4).tolist() == block([8], range(4, 13))
     assert window.colours_at([at(window, 8, 7)]).tolist() == [

@@ -108,10 +108,10 @@ def test_results_are_not_lost_or_saved_over_an_input(window, result_file, tmp_pa
     window.session.actions.save(source)
     window.finish()
     assert "never altered" in load.job_bar.message.text() and window.state.project.unsaved
-    window.answer_file_dialog(tmp_path / "mine")
+    window.answer_file_dialog(tmp_path / "mine.v1")
     load.save.click()
     window.finish()
-    assert spatialmo.read(tmp_path / "mine.h5mu").obs["single_domain"].nunique() == 3
+    assert spatialmo.read(tmp_path / "mine.v1.h5mu").obs["single_domain"].nunique() == 3
     assert not window.state.project.unsaved and source.read_bytes() == result_file.read_bytes()
 
 

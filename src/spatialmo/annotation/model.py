@@ -46,7 +46,7 @@ def is_free_name(mdata: MuData, name: str) -> bool:
 
 
 class Annotation:
-    """Edits `obs[name]` in place. `spots` is a mask or positions; domains go by name.
+    """Edits `obs[name]` in place. `spots` is a mask, positions or barcodes; domains go by name.
 
     No edit takes a spot out of a locked domain.
     """
@@ -123,13 +123,20 @@ class Annotation:
                 return i
         raise SpatialmoError(f"There is no domain named '{name}'.")
 
+    def _mask(self, spots: Any) -> np.ndarray:
+        if not isinstance(spots, slice) and np.asarray(spots).dtype.kind in "OU":
+            barcodes, spots = np.asarray(spots), self.history.mdata.obs_names.get_indexer(spots)
+            if (spots < 0).any():
+                raise SpatialmoError(f"There is no spot named '{barcodes[spots.argmin()]}'.")
+        mask = np.zeros(len(self.labels), bool)
+        mask[spots] = True
+        return mask
+
     def _relabel(
         self, what: str, spots: Any, labels: Any, source: int, domains: Domains | None = None
     ) -> None:
         """`what` may hold {count}, the number of spots."""
-        chosen = np.zeros(len(self.labels), bool)
-        chosen[spots] = True
-        chosen &= ~self.locked
+        chosen = self._mask(spots) & ~self.locked
         state = self.history.state.copy()
         np.copyto(state[LABEL], labels, where=chosen, casting="unsafe")
         state[SOURCE, chosen] = source
@@ -191,8 +198,7 @@ class Annotation:
     def split(self, name: str, part: Any) -> None:
         """Move those spots of a domain that are in `part`, as `halves` finds it, to a new one."""
         (i,) = self._unlocked([name])
-        spots = np.zeros(len(self.labels), bool)
-        spots[part] = True
+        spots = self._mask(part)
         domains = dict(self.domains)
         new = _add(domains, beyond=self.history.state[MODEL].max())
         what = f"Split {{count}} spots off {name}"

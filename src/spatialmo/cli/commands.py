@@ -42,7 +42,10 @@ def _sources(arguments: Namespace) -> list[tuple[str | None, Path]]:
 
 
 def _read(arguments: Namespace) -> MuData:
-    mdata = read_sources(_sources(arguments))
+    with _progress_bar(stages_in_log=False) as report:
+        mdata = read_sources(
+            _sources(arguments), chosen_settings(arguments, "reading"), report
+        ).mdata
     for text in getattr(arguments, "values", []):
         modality, _, kind = text.partition("=")
         set_value_kind(mdata, modality, kind)
@@ -81,7 +84,7 @@ def _write(mdata: MuData, key: str, out: Path) -> None:
 
 
 @contextmanager
-def _progress_bar() -> Iterator[Report]:
+def _progress_bar(stages_in_log: bool = True) -> Iterator[Report]:
     """A bar on a terminal; in a log, a line for each stage."""
     layout = "{desc:<26}{percentage:3.0f}% |{bar}| {remaining} left"
     with tqdm(total=1, bar_format=layout, leave=False, disable=None) as bar:
@@ -92,7 +95,7 @@ def _progress_bar() -> Iterator[Report]:
                 bar.set_description_str(step.stage, refresh=False)
                 bar.n = step.fraction
                 bar.refresh()
-            elif step.stage not in stages:
+            elif stages_in_log and step.stage not in stages:
                 stages.append(step.stage)
                 print(f"{step.fraction:4.0%} {step.stage}", flush=True)
 

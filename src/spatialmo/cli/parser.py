@@ -5,6 +5,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
 
+from spatialmo.io.options import ReadOptions
 from spatialmo.links.params import LinkParams
 from spatialmo.methods import METHODS
 from spatialmo.params import DomainParams, MethodParams, Settings
@@ -24,6 +25,7 @@ def _add_inputs(parser: argparse.ArgumentParser, count: str = "+") -> None:
 
 
 def _add_values(parser: argparse.ArgumentParser) -> None:
+    _add_settings(parser.add_argument_group("reading"), ReadOptions, set(), "reading")
     parser.add_argument(
         "--values", action="append", default=[], metavar="MODALITY=KIND",
         help="what a matrix holds, if it was misjudged: counts, unlogged or normalised",
@@ -40,7 +42,9 @@ def _add_result(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--key", help="which run (default: the only one that fits)")
 
 
-def _add_settings(parser: Any, settings: type[Settings], skip: set[str]) -> None:
+def _add_settings(
+    parser: Any, settings: type[Settings], skip: set[str], group: str = "setting"
+) -> None:
     for name, rule in settings.options().items():
         if name in skip:
             continue
@@ -52,17 +56,17 @@ def _add_settings(parser: Any, settings: type[Settings], skip: set[str]) -> None
             how["metavar"] = {int: "N", float: "X", Path: "FILE"}.get(rule.kind, "NAME")
         parser.add_argument(
             "--" + (rule.flag or name).replace("_", "-"),
-            dest=f"setting.{name}",
+            dest=f"{group}.{name}",
             default=argparse.SUPPRESS,
             help=rule.help + ("" if default is None else f" Default: {default}."),
             **how,
         )
 
 
-def chosen_settings(arguments: argparse.Namespace) -> dict[str, Any]:
-    """The method options that were given on the command line."""
+def chosen_settings(arguments: argparse.Namespace, group: str = "setting") -> dict[str, Any]:
+    """The method or reading options that were given on the command line."""
     given = vars(arguments).items()
-    return {name.removeprefix("setting."): v for name, v in given if name.startswith("setting.")}
+    return {name.removeprefix(f"{group}."): v for name, v in given if name.startswith(f"{group}.")}
 
 
 def build_parser() -> argparse.ArgumentParser:

@@ -12,7 +12,8 @@ from spatialmo.io.checks import check_matrix
 from spatialmo.io.hdf5 import quiet_names
 from spatialmo.io.part import Contents, Part
 from spatialmo.io.recognise import name_parts
-from spatialmo.section import KEY, facts, placement
+from spatialmo.result import still_measured
+from spatialmo.section import KEY, facts, placement, run_keys
 from spatialmo.section import notes as stored_notes
 
 _COORDINATE_KEYS = ("spatial", "X_spatial")
@@ -67,6 +68,13 @@ def assemble(files: list[Contents]) -> MuData:
         mdata.obsm.update({key: value for key, value in extra.obsm.items() if key != "spatial"})
         mdata.obsp.update(extra.obsp)
         mdata.uns.update(extra.uns)
+    for key in run_keys(mdata):
+        for name in {"links", "members", "loadings"} & mdata.uns[key].keys():
+            if len(rest := still_measured(mdata, table := mdata.uns[key][name])) < len(table):
+                mdata.uns[key] = mdata.uns[key] | {name: rest}
+                notes.append(
+                    f"Features that '{key}' used are gone, and were dropped from its tables."
+                )
     notes = list(dict.fromkeys(stored_notes(facts(mdata)) + notes))
     mdata.uns[KEY] = facts(mdata) | placed | {"notes": notes}
     return mdata

@@ -1,7 +1,7 @@
 """AnnData and MuData files."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,10 +13,11 @@ from anndata import AnnData
 from mudata import MuData
 
 from spatialmo.errors import SpatialmoError
+from spatialmo.images.model import TissueImage, add_image, images, scaling
 from spatialmo.io.part import Contents, Part
 from spatialmo.io.recognise import split_by_type
 from spatialmo.pp.values import detect_value_kind
-from spatialmo.section import FORMAT, KEY, TissueImage, facts, set_tissue_image, tissue_image
+from spatialmo.section import FORMAT, KEY, facts
 
 LARGEST_FILE = 64e9  # bytes, once unpacked
 
@@ -121,12 +122,14 @@ def _adopt_scanpy_image(adata: AnnData) -> None:
     entries = adata.uns.get("spatial")
     entries = entries.values() if isinstance(entries, dict) else []
     libraries = [entry for entry in entries if isinstance(entry, dict) and "scalefactors" in entry]
-    if len(libraries) != 1 or tissue_image(adata) is not None:
+    if len(libraries) != 1 or images(adata):
         return
-    adopt_visium_scale(adata, libraries[0]["scalefactors"], libraries[0].get("images", {}))
+    adopt_visium_scale(adata, libraries[0]["scalefactors"], libraries[0].get("images", {}).get)
 
 
-def adopt_visium_scale(adata: AnnData, factors: dict, images: dict[str, np.ndarray]) -> None:
+def adopt_visium_scale(
+    adata: AnnData, factors: dict, image_of: Callable[[str], np.ndarray | None]
+) -> None:
     """Record the spot size, and the sharpest of the images that is not blank."""
     if "spot_diameter_fullres" in factors:
         facts(adata)["spot_diameter"] = float(factors["spot_diameter_fullres"])
@@ -134,6 +137,15 @@ def adopt_visium_scale(adata: AnnData, factors: dict, images: dict[str, np.ndarr
         facts(adata)["microns_per_unit"] = float(factors["microns_per_pixel"])
     for size in ("hires", "lowres"):
         scale = factors.get(f"tissue_{size}_scalef")
-        if scale and size in images and np.ptp(np.atleast_3d(images[size])[..., :3]) > 0:
-            set_tissue_image(adata, TissueImage(np.asarray(images[size]), 1 / float(scale)))
+        if not scale or (pixels := image_of(size)) is None:
+            continue
+        pixels = np.broadcast_to(np.atleast_3d(pixels)[..., :3], (*pixels.shape[:2], 3))
+        if np.ptp(pixels) > 0:
+            if pixels.dtype != np.uint8:  # scanpy keeps fractions
+                pixels = (255 * pixels / max(pixels.max(), 1)).astype(np.uint8)
+            add_image(
+                adata,
+                "tissue",
+                TissueImage(np.ascontiguousarray(pixels), scaling(1 / float(scale))),
+            )
             return

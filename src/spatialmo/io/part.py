@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 from anndata import AnnData
 
+from spatialmo.io.options import Decision
+
 
 @dataclass
 class Part:
@@ -13,6 +15,8 @@ class Part:
     source: str
     name: str
     modality: str | None = None
+    from_text: bool = False
+    own_grid: bool = False  # a table that brings its own x and y
 
 
 @dataclass
@@ -22,3 +26,4 @@ class Contents:
     parts: list[Part]
     shared: AnnData | None = None
     notes: list[str] = field(default_factory=list)
+    decisions: list[Decision] = field(default_factory=list)

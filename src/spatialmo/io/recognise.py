@@ -22,7 +22,7 @@ _TYPE_COLUMNS = ("feature_types", "feature_type", "modality")
 _LARGEST_PANEL, _FEWEST_GENES = 400, 100
 
 
-def _named(text: str) -> list[str]:
+def modalities_named(text: str) -> list[str]:
     words = re.findall(r"[a-z]+", text.lower())
     return [m for word in words for m, pattern in _WORDS.items() if re.fullmatch(pattern, word)]
 
@@ -31,7 +31,7 @@ def split_by_type(adata: AnnData, source: str, name: str) -> Contents:
     """One part for each feature type that the matrix declares."""
     column = next((c for c in _TYPE_COLUMNS if c in adata.var), None)
     types = pd.Series("", adata.var_names) if column is None else adata.var[column].astype(str)
-    modality = types.map({t: next(iter(_named(t)), None) for t in types.unique()})
+    modality = types.map({t: next(iter(modalities_named(t)), None) for t in types.unique()})
     if modality.isna().all():
         return Contents([Part(adata, source, name)])
     contents = Contents([])
@@ -44,7 +44,7 @@ def split_by_type(adata: AnnData, source: str, name: str) -> Contents:
     return contents
 
 
-def _evident(part: Part) -> str | None:
+def evident_modality(part: Part) -> str | None:
     """What the feature names or the part's own name say outright."""
     if part.name in MODALITIES:
         return part.name
@@ -53,7 +53,7 @@ def _evident(part: Part) -> str | None:
         return "atac"
     if names.str.fullmatch(r"(?i)(m/?z[\s_:=-]*|x)?\d{2,4}\.\d+").mean() > 0.8:
         return "metabolite"
-    if named := _named(part.name):
+    if named := modalities_named(part.name):
         return named[-1]
     species = guess_species(names)
     if part.adata.n_vars <= _LARGEST_PANEL:  # antibodies are often named after their genes
@@ -70,7 +70,7 @@ def name_parts(parts: list[Part], notes: list[str]) -> dict[str, AnnData]:
     """Give every part its modality. Those without evidence take what is free, and say so."""
     named: dict[str, Part] = {}
     for part in parts:
-        part.modality = part.modality or _evident(part)
+        part.modality = part.modality or evident_modality(part)
     for part in sorted(
         parts, key=lambda p: (not p.modality, p.name != p.modality, -p.adata.n_vars)
     ):

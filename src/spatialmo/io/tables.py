@@ -4,9 +4,12 @@ import csv
 import gzip
 import io
 import re
-from collections.abc import Collection, Mapping
+import zlib
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
+from typing import IO
 
 import pandas as pd
 
@@ -19,15 +22,21 @@ _LINES_SEARCHED = 50
 _FORMULA = r"'*[=+\-@\t\r]"
 
 
-def read_text(path: Path) -> str:
+@contextmanager
+def text_stream(path: Path) -> Iterator[IO[str]]:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         with opener(path, "rt", encoding="utf-8-sig") as stream:
-            text = stream.read(LARGEST_TABLE + 1)
+            yield stream
     except UnicodeDecodeError as error:
         raise SpatialmoError(f"{path.name} is not UTF-8 text; save it as CSV UTF-8.") from error
-    except (OSError, EOFError) as error:
-        raise SpatialmoError(f"{path.name} cannot be read ({error}).") from error
+    except (OSError, EOFError, zlib.error) as error:
+        raise SpatialmoError(f"{path.name} is truncated or cannot be read ({error}).") from error
+
+
+def read_text(path: Path) -> str:
+    with text_stream(path) as stream:
+        text = stream.read(LARGEST_TABLE + 1)
     if len(text) > LARGEST_TABLE:
         raise SpatialmoError(f"{path.name} is over the limit of 500 MB for a table.")
     return text

@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+import pandas as pd
 from mudata import MuData
 
+from spatialmo.errors import SpatialmoError
 from spatialmo.io.atomic import replacing
 from spatialmo.io.hdf5 import quiet_names
 from spatialmo.section import FORMAT, facts
@@ -11,6 +13,14 @@ from spatialmo.section import FORMAT, facts
 
 def write(mdata: MuData, path: str | Path, *, written_by: str = "python") -> None:
     """Save as a plain `.h5mu`. A file already at `path` stays whole if saving fails."""
+    if Path(path).suffix.lower() != ".h5mu":
+        raise SpatialmoError(f"{Path(path).name} must end in .h5mu.")
+    for data in (mdata, *mdata.mod.values()):
+        for table in (data.obs, data.var):
+            for name in table.columns[table.dtypes == "object"]:
+                if pd.api.types.infer_dtype(table[name], skipna=False) != "string":
+                    # HDF5 has no column of mixed types, such as True beside NaN.
+                    table[name] = table[name].map(str, na_action="ignore").astype("category")
     facts(mdata).update(format=FORMAT, written_by=written_by)
     with replacing(Path(path)) as temporary, quiet_names():
         mdata.write_h5mu(temporary)

@@ -39,6 +39,7 @@ class Candidates:
 def find_candidates(mdata: MuData, params: LinkParams, report: Report = silent) -> Candidates:
     found = Candidates(pair_table("atac", [], []))
     if "rna" not in mdata.mod:
+        found.notes.append("Links need genes, and there is no RNA data.")
         return found
     genes = MeasuredGenes(feature_labels(mdata["rna"]), mdata["rna"].var)
     labels = {name: feature_labels(mdata[name]) for name in modalities(mdata) if name != "rna"}

@@ -7,14 +7,14 @@ from spatialmo.errors import SpatialmoError
 from spatialmo.links.params import LinkParams
 from spatialmo.params import MethodParams
 from spatialmo.progress import Progress, Report, silent
-from spatialmo.result import stored_run
+from spatialmo.result import still_measured, stored_run
 
 
 def stored_links(mdata: MuData, key: str) -> pd.DataFrame:
     run = stored_run(mdata, key)
     if "links" not in run:
         raise SpatialmoError(f"The run '{key}' has no links; they come from MultiGATE.")
-    return run["links"]
+    return still_measured(mdata, run["links"])
 
 
 def rescore(

@@ -14,6 +14,7 @@ from spatialmo.params import MethodParams
 from spatialmo.pp.graph import diagonal_pairs, row_normalised, spatial_graph
 from spatialmo.pp.layout import Layout, find_layout
 from spatialmo.pp.normalise import fit_normaliser
+from spatialmo.pp.quality import excluded
 from spatialmo.pp.values import value_kind
 from spatialmo.pp.variable import dispersion, moments, spatial_autocorrelation
 from spatialmo.section import FEATURE_NOUNS, MODALITIES, feature_labels, modalities
@@ -59,6 +60,9 @@ def prepare(mdata: MuData, params: MethodParams) -> Prepared:
     detected = {name: np.asarray((mdata[name].X != 0).sum(axis=1)).ravel() for name in names}
     kept = np.any([count > 0 for count in detected.values()], axis=0)
     notes = [f"Empty spots get no domain ({np.sum(~kept):,} here)."] * (not kept.all())
+    if (left_out := kept & excluded(mdata)).any():
+        notes.append(f"{left_out.sum():,} excluded spots have no domain.")
+        kept &= ~left_out
     if "rna" in detected and (thin := kept & (detected["rna"] < params.min_genes)).any():
         notes.append(f"{thin.sum():,} spots with under {params.min_genes} genes have no domain.")
         kept &= ~thin
@@ -67,6 +71,10 @@ def prepare(mdata: MuData, params: MethodParams) -> Prepared:
             f"Only {kept.sum()} spots hold enough data; a run needs at least {FEWEST_SPOTS}."
         )
     layout = kept_layout(mdata, kept)
+    if (distinct := len(np.unique(layout.positions @ [1, 1j]))) < 0.75 * kept.sum():
+        raise SpatialmoError(
+            f"{kept.sum():,} spots lie at only {distinct:,} positions; open one section at a time."
+        )
     graph = spatial_graph(layout)
     pairs = diagonal_pairs(graph)
 

@@ -38,4 +38,7 @@ def detect_value_kind(matrix: Any) -> str:
 
 def value_kind(adata: AnnData) -> str:
     """What the user said the matrix holds, or else what it looks like now."""
-    return str(adata.uns.get(KEY, {}).get("values") or detect_value_kind(adata.X))
+    stated = adata.uns.get(KEY, {}).get("values")
+    if stated and stored_values(adata.X).min(initial=0) >= 0:  # or else X was scaled since
+        return str(stated)
+    return detect_value_kind(adata.X)

@@ -1,6 +1,7 @@
 """Opening a section, and saving it without overwriting anyone's work."""
 
 import hashlib
+from dataclasses import replace
 from pathlib import Path
 
 from filelock import FileLock
@@ -8,6 +9,7 @@ from mudata import MuData
 
 from spatialmo.errors import SpatialmoError
 from spatialmo.io.atomic import refuse_input
+from spatialmo.io.options import Reading
 from spatialmo.io.read import join_or_replace, read_sources
 from spatialmo.io.write import write
 from spatialmo.progress import Report, silent
@@ -25,25 +27,30 @@ def _stamp(path: Path) -> str | None:
     return f"{status.st_mtime_ns} {status.st_size} {status.st_ino}"
 
 
-def open_origin(origin: Origin, report: Report = silent) -> tuple[MuData, Origin]:
+def open_origin(origin: Origin, report: Report = silent) -> tuple[Reading, Origin]:
     if origin.sample:
-        return sample(origin.sample, report), origin
+        return Reading(sample(origin.sample, report)), origin
     stamp = _stamp(origin.paths[0])  # before reading, so that a save meanwhile is noticed
-    mdata = read_sources(origin.files, report)
-    is_project = len(origin.files) == 1 and facts(mdata).get("written_by") == _WINDOW
-    return mdata, Origin(origin.files, stamp=stamp if is_project else None)
+    reading = read_sources(origin.files, origin.options, report)
+    return reading, _stamped(origin, reading, stamp)
+
+
+def _stamped(origin: Origin, reading: Reading, stamp: str | None) -> Origin:
+    alone = len(origin.files) == 1 and origin.paths[0].suffix.lower() == ".h5mu"
+    is_project = alone and facts(reading.mdata).get("written_by") == _WINDOW
+    return replace(origin, stamp=stamp if is_project else None)
 
 
 def open_beside(
     mdata: MuData, origin: Origin, path: str, report: Report = silent
-) -> tuple[MuData, Origin]:
+) -> tuple[Reading, Origin]:
     """Join a file to a section if it is its partner, or else open it alone."""
     stamp = _stamp(Path(path))
-    opened, joined = join_or_replace(mdata, Path(path), report)
-    is_project = not joined and facts(opened).get("written_by") == _WINDOW
-    return opened, Origin(
-        (*origin.files * joined, (None, path)), stamp=stamp if is_project else None
+    reading, joined = join_or_replace(mdata, Path(path), report)
+    origin = (
+        replace(origin, files=(*origin.files, (None, path))) if joined else Origin(((None, path),))
     )
+    return reading, _stamped(origin, reading, stamp)
 
 
 def save_project(mdata: MuData, origin: Origin, path: Path) -> Origin:

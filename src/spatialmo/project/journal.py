@@ -1,8 +1,9 @@
 """Unsaved work on disk, so that a crash loses none of it.
 
-A journal is a folder: `origin.json` says what to open, `run-*.h5` hold the runs made since, and
-`edits.jsonl` gains a line with each edit. The matrices are never written. A lock that dies with
-its process tells a live journal from an abandoned one.
+A journal is a folder: `origin.json` says what to open, `run-*.h5` hold the runs made since,
+`setup.h5` the images and excluded spots, and `edits.jsonl` gains a line with each edit. The
+section's matrices are never written. A lock that dies with its process tells a live journal from
+an abandoned one.
 """
 
 from __future__ import annotations
@@ -21,9 +22,10 @@ from typing import TYPE_CHECKING, Any
 from filelock import FileLock, Timeout
 
 from spatialmo.io.atomic import replacing
+from spatialmo.pp.quality import excluded
 from spatialmo.pp.values import value_kind
 from spatialmo.project.origin import Origin, home_folder
-from spatialmo.section import FORMAT, feature_labels, modalities
+from spatialmo.section import FORMAT, facts, feature_labels, modalities
 
 if TYPE_CHECKING:
     from mudata import MuData
@@ -87,6 +89,10 @@ class Journal:
     def run_path(self, key: str) -> Path:
         return self.folder / f"run-{digest([key])[:16]}.h5"
 
+    @property
+    def setup_path(self) -> Path:
+        return self.folder / "setup.h5"
+
     def release(self) -> None:
         """Leave the work for a later start to offer."""
         if self._held is not None:
@@ -110,12 +116,22 @@ def run_parts(mdata: MuData, key: str) -> dict[str, Any]:
     }
 
 
-def write_run(path: Path, parts: dict[str, Any]) -> None:
+def setup_parts(mdata: MuData) -> dict[str, Any]:
+    """Aligned images, modalities on their own grids, excluded spots and value kinds."""
+    known = facts(mdata)
+    kept = {
+        k: {n: dict(e) for n, e in known[k].items()} for k in ("images", "own_grids") if k in known
+    }
+    kinds = {name: facts(mdata[name]).get("values", "") for name in modalities(mdata)}
+    return {"facts": kept, "excluded": excluded(mdata), "value_kinds": kinds}
+
+
+def write_parts(path: Path, parts: dict[str, Any]) -> None:
     import h5py
     from anndata.io import write_elem
 
     with replacing(path) as temporary, h5py.File(temporary, "w") as file:
-        write_elem(file, "run", parts)
+        write_elem(file, "parts", parts)
 
 
 def whole_lines(folder: Path) -> list[str]:
@@ -147,7 +163,7 @@ def abandoned_work() -> list[Abandoned]:
     for header in (home_folder() / "recovery").glob("*/origin.json"):
         folder = header.parent
         with suppress(Timeout, OSError, ValueError, TypeError), _lock(folder):
-            work = [*folder.glob("edits.jsonl"), *folder.glob("run-*.h5")]
+            work = [*folder.glob("edits.jsonl"), *folder.glob("[!.]*.h5")]
             changed = datetime.fromtimestamp(max(file.stat().st_mtime for file in work))
             found.append(Abandoned(folder, read_header(folder)[1].title, changed))
     return sorted(found, key=lambda work: work.changed, reverse=True)

@@ -1,8 +1,9 @@
 """Where an open section came from."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
@@ -19,6 +20,7 @@ class Origin:
     files: tuple[tuple[str | None, str], ...] = ()
     sample: str | None = None
     stamp: str | None = None
+    options: dict[str, Any] = field(default_factory=dict)  # ReadOptions
 
     @property
     def paths(self) -> list[Path]:

@@ -8,8 +8,9 @@ import scipy.sparse as sp
 from anndata import AnnData
 from mudata import MuData
 
+from spatialmo.images.model import add_image
 from spatialmo.io.assemble import new_section
-from spatialmo.section import facts, set_tissue_image
+from spatialmo.section import facts
 from spatialmo.simulate import features as planted
 from spatialmo.simulate.tissue import SPACING, Tissue, make_tissue, smooth_fields, stain
 
@@ -74,7 +75,7 @@ def simulate(
         notes=["This section is simulated: its counts and its image come from no real tissue."],
     )
     if image:
-        set_tissue_image(mdata, stain(rng, tissue))
+        add_image(mdata, "tissue", stain(rng, tissue))
     return mdata
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from spatialmo.section import TissueImage
+from spatialmo.images.model import TissueImage, scaling
 
 SPACING = 100.0  # µm between spots
 LAYOUTS = ("layers", "patches", "follicles")
@@ -82,4 +82,6 @@ def stain(rng: np.random.Generator, tissue: Tissue) -> TissueImage:
     eosin = ndimage.gaussian_filter(eosin, 2) * (1 + 1.5 * fibres)
     nuclei = 9 * ndimage.gaussian_filter((rng.random(labels.shape) < density) * 1.0, 1.1)
     absorbed = eosin[..., None] * [0.12, 0.95, 0.4] + nuclei[..., None] * [0.6, 0.8, 0.3]
-    return TissueImage((247 * np.exp(-absorbed)).astype(np.uint8), tissue.extent / len(labels))
+    return TissueImage(
+        (247 * np.exp(-absorbed)).astype(np.uint8), scaling(tissue.extent / len(labels))
+    )

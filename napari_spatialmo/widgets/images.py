@@ -1,0 +1,96 @@
+"""The Images dock: add pictures of the tissue, and align them or a modality on its own grid."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from napari import Viewer
+from qtpy.QtWidgets import QFileDialog, QPushButton
+
+from napari_spatialmo.actions import IMAGES
+from napari_spatialmo.aligner import DRAG, LANDMARKS
+from napari_spatialmo.widgets.job_bar import JobBar
+from napari_spatialmo.widgets.parts import Choice, Dock, button, row, stack, text
+from spatialmo.images.align import turn
+from spatialmo.images.model import images
+from spatialmo.section import facts
+
+_MOVES = (
+    {"Flip ↔": np.diag([-1.0, 1]), "Flip ↕": np.diag([1.0, -1]), "Turn 90°": turn(90)},
+    {"−1°": turn(-1), "+1°": turn(1), "Smaller": np.eye(2) / 1.02, "Larger": np.eye(2) * 1.02},
+)
+
+
+class ImagesDock(Dock):
+    def __init__(self, napari_viewer: Viewer) -> None:
+        super().__init__(napari_viewer)
+        state, aligner = self.state, self.state.aligner
+        self.names, self.hint, self.job_bar = (
+            Choice({}, state.show_image),
+            text(),
+            JobBar(self.jobs, IMAGES),
+        )
+        self.moves = {
+            t: button(t, partial(aligner.transform, m)) for line in _MOVES for t, m in line.items()
+        }
+        self.tools = {DRAG: QPushButton("Drag"), LANDMARKS: QPushButton("Landmarks")}
+        for tool, choice in self.tools.items():
+            choice.setCheckable(True)
+            choice.clicked.connect(partial(self._use, tool))
+        self.undo = button("Undo", aligner.undo)
+        self.pool = button("Pool onto the spots", lambda: self.do.pool(str(state.view.image)))
+        lines = (row(*(self.moves[title] for title in line)) for line in _MOVES)
+        self._aligning = stack(*lines, row(*self.tools.values(), self.undo), self.hint, self.pool)
+        self.add(self.names, button("Add an image…", self._ask_image))
+        self.add(self._aligning)
+        self.add(self.job_bar)
+        self.column.addStretch()
+
+    def left_front(self) -> None:
+        if self.state.editor.tool in self.tools:
+            self.state.editor.tool = "move"
+
+    def refresh(self) -> None:
+        state, aligner = self.state, self.state.aligner
+        self.widget().setEnabled(state.section is not None)
+        has_image = state.section is not None and state.image is not None
+        self._aligning.setVisible(has_image)
+        self.names.offer({name: name for name in images(state.data.mdata)} if has_image else {})
+        if not has_image:
+            self.left_front()
+            return
+        self.names.show_value(state.view.image)
+        for tool, choice in self.tools.items():
+            choice.setChecked(state.editor.tool == tool)
+        self.undo.setEnabled(aligner.can_undo)
+        self.pool.setVisible(state.view.image in facts(state.data.mdata).get("own_grids", {}))
+        lines = {
+            DRAG: ["Drag from a place on the image to where it belongs."],
+            LANDMARKS: [
+                ("Click a landmark on the image.", "Now click where it belongs among the spots.")[
+                    len(aligner.marks) % 2
+                ]
+            ],
+        }.get(state.editor.tool, ["Move the image until it matches the spots."])
+        if aligner.error is not None:
+            error = aligner.error / state.data.layout.spacing
+            lines.append(f"{len(aligner.marks) // 2} pairs fit to within {error:.2f} spots (RMS).")
+        self.hint.setText("\n".join(lines))
+
+    def _use(self, tool: str, on: bool) -> None:
+        state = self.state
+        state.editor.tool = tool if on else "move"
+        # The image has to show through a single panel.
+        state.change(
+            panels=state.view.panels[:1],
+            focus=None,
+            link=None,
+            opacity=min(state.view.opacity, 0.5),
+        )
+
+    def _ask_image(self) -> None:
+        name, _ = QFileDialog.getOpenFileName(
+            self, "Image", "", "Images (*.png *.jpg *.jpeg *.tif *.tiff *.btf)"
+        )
+        if name:
+            self.do.add_image(Path(name))

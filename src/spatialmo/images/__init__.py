@@ -1,0 +1,1 @@
+"""Pictures under the spots: reading, placing and aligning them."""
