@@ -29,7 +29,8 @@ OURS = "import spatialmo; read = spatialmo.read"
 FILES = "folder + '/fragments.tsv.gz', folder + '/positions.csv'"
 SNAPATAC2 = f"""snap.pp.make_peak_matrix(
     snap.pp.import_fragments(folder + '/fragments.tsv.gz', sorted_by_barcode=False,
-        chrom_sizes={{f'chr{{n + 1}}': {LENGTH} for n in range({CHROMOSOMES})}}, min_num_fragments=0),
+        chrom_sizes={{f'chr{{n + 1}}': {LENGTH} for n in range({CHROMOSOMES})}},
+        min_num_fragments=0),
     peak_file=folder + '/peaks.bed', counting_strategy='insertion')"""
 
 

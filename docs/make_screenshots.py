@@ -51,6 +51,11 @@ def main():
     window.finish()
     window.click(annotate.doubt)
     shoot(window, "annotate")
+
+    quality = window.dock("Quality")
+    low, high = quality.depth.limits.getRegion()
+    quality.depth.limits.setRegion((low + 0.35 * (high - low), high))
+    shoot(window, "quality")
     window.close()
 
 

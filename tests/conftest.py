@@ -1,7 +1,5 @@
 import copy
 import os
-import shutil
-import subprocess
 import tempfile
 
 import pytest
@@ -16,25 +14,12 @@ settings.load_profile("seeded")
 
 
 def pytest_configure(config):
-    """The window tests move the mouse, so they get a screen of their own; also own settings."""
+    """Keep away from the user's own settings, downloads and unsaved work."""
     home = tempfile.TemporaryDirectory()
     config.add_cleanup(home.cleanup)
     os.environ["NAPARI_CONFIG"] = f"{home.name}/napari.yaml"
     os.environ["SPATIALMO_CACHE"] = f"{home.name}/cache"
     os.environ["SPATIALMO_HOME"] = f"{home.name}/home"
-    config.has_screen = bool(shutil.which("Xvfb") and shutil.which("xdotool"))
-    if config.has_screen:
-        command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1366x768x24", "-terminate"]
-        server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-        os.environ["DISPLAY"] = ":" + server.stdout.readline().decode().strip()
-        os.environ["QT_QPA_PLATFORM"] = "xcb"
-        config.screen_server = server
-
-
-def pytest_unconfigure(config):
-    # Once Qt has connected, the server ends with this process; ending it sooner would crash Qt.
-    if config.has_screen and not getattr(config, "screen_used", False):
-        config.screen_server.terminate()
 
 
 @pytest.fixture

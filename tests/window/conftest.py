@@ -1,14 +1,20 @@
 import os
+import shutil
+import subprocess
 
 import pytest
 
 
 @pytest.fixture(scope="session")
-def _window(pytestconfig, request):
-    if not pytestconfig.has_screen:
+def _window(request):
+    """These tests move the mouse, so they get a screen of their own. It ends with this process."""
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
         assert not os.environ.get("CI"), "CI must have Xvfb and xdotool"
         pytest.skip("needs Xvfb and xdotool")
-    pytestconfig.screen_used = True
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1366x768x24", "-terminate"]
+    server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    os.environ["DISPLAY"] = ":" + server.stdout.readline().decode().strip()
+    os.environ["QT_QPA_PLATFORM"] = "xcb"
     request.getfixturevalue("qapp")
     from driver import Driver
 
