@@ -76,12 +76,13 @@ class UmapDock(Dock):
         spots = np.flatnonzero(~np.isnan(points[:, 0]) & (colours[:, 3] > 0))
         if state.selection is not None:
             colours[~state.selection, 3] = 40
-            spots = spots[np.argsort(state.selection[spots], kind="stable")]
         pixels = np.zeros((_SIDE, _SIDE, 4), np.uint8)
-        x, y = points[spots].astype(int).T
         size = 4 if len(points) < 10_000 else 2 if len(points) < 100_000 else 1
-        for dx, dy in np.ndindex(size, size):
-            pixels[y + dy - size // 2, x + dx - size // 2] = colours[spots]
+        on_top = spots[:0] if state.selection is None else spots[state.selection[spots]]
+        for layer in (spots, on_top):
+            x, y = points[layer].astype(int).T
+            for dx, dy in np.ndindex(size, size):
+                pixels[y + dy - size // 2, x + dx - size // 2] = colours[layer]
         self.image.setImage(pixels, levels=(0, 255))
 
     def _compute(self) -> None:

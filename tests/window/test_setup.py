@@ -56,6 +56,7 @@ def test_an_image_is_shown_flipped_dragged_and_fitted_to_landmarks(window, tmp_p
     window.drag([window.spot_on_screen(24 * row + 5) for row in (3, 6, 10)])
     assert green((2, 8), (2, 16), (9, 16)) == [False, False, True]
 
+    window.viewer.scene.camera.zoom /= 2.5  # the image swings out of sight before it is mirrored
     window.click(dock.tools[LANDMARKS])
     pixels, spots = (
         np.array([[20, 10], [70, 12], [40, 50.0]]),
@@ -64,9 +65,6 @@ def test_an_image_is_shown_flipped_dragged_and_fitted_to_landmarks(window, tmp_p
     for pixel, spot in zip(pixels, spots, strict=True):
         window.click(window.world_to_screen(transformed(state.image.to_spots, pixel)))
         window.click(window.spot_on_screen(spot))
-        if spot == spots[1]:
-            window.viewer.scene.camera.zoom /= 2
-            window.settle()
     assert (
         np.abs(transformed(state.image.to_spots, pixels) - state.data.layout.positions[spots]).max()
         < 50
