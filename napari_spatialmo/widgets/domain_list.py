@@ -18,7 +18,7 @@ class DomainList(QListWidget):
 
     def __init__(self, actions: Actions) -> None:
         super().__init__(minimumHeight=90)
-        self._do, self.state, self.editor = actions, actions.state, actions.state.editor
+        self.state, self.editor = actions.state, actions.state.editor
         self.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
         self.setStyleSheet("QListView::item { padding: 1px; margin: 0 }")
         self.currentRowChanged.connect(self._chosen)

@@ -8,7 +8,6 @@ from scipy import ndimage
 from spatialmo.images.model import TissueImage, scaling
 
 SPACING = 100.0  # µm between spots
-LAYOUTS = ("layers", "patches", "follicles")
 _MARGIN = 3 * SPACING
 _MAP_SIZE = 512
 
