@@ -30,6 +30,11 @@ def ari(truth, labels):
     return adjusted_rand_score(pd.factorize(np.asarray(truth))[0], pd.factorize(labels)[0])
 
 
+def peak_gigabytes(pid="self"):
+    """Linux only. getrusage would report the parent's peak if that was higher."""
+    return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1e6
+
+
 def seeds_option(description):
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--seeds", type=int, default=5)

@@ -17,13 +17,13 @@ from common import print_table
 CHROMOSOMES, LENGTH, PEAKS = 20, 100_000_000, 5000
 
 TIMED = """
-import resource, sys, time
+import sys, time
 folder = sys.argv[1]
 {setup}
 started = time.perf_counter()
 counts = {count}
-print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6,
-      counts.shape[1], counts.X.sum(dtype=float))
+peak = int(open('/proc/self/status').read().split('VmHWM:')[1].split()[0]) / 1e6
+print(time.perf_counter() - started, peak, counts.shape[1], counts.X.sum(dtype=float))
 """
 OURS = "import spatialmo; read = spatialmo.read"
 FILES = "folder + '/fragments.tsv.gz', folder + '/positions.csv'"

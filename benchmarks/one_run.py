@@ -4,7 +4,6 @@ Imports and reading are not timed. Prints seconds, peak memory and ARI as JSON o
 """
 
 import json
-import resource
 import sys
 import time
 import warnings
@@ -15,7 +14,7 @@ import scipy.sparse as sp
 from sklearn.decomposition import PCA
 from sklearn.mixture import GaussianMixture
 
-from common import SECTIONS, ari, files, true_domains
+from common import SECTIONS, ari, files, peak_gigabytes, true_domains
 
 
 def ours(method, layers, n_domains):
@@ -105,5 +104,5 @@ if __name__ == "__main__":
     started = time.perf_counter()
     labels = next(steps)
     seconds = time.perf_counter() - started
-    gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    gigabytes = peak_gigabytes()
     print("\n" + json.dumps({"seconds": seconds, "gb": gigabytes, "ari": ari(truth, labels)}))

@@ -81,20 +81,21 @@ def peak_megabytes(read):
 
 
 SHOW_IMAGE = """
-import resource, sys, time
+import sys, time
 from pathlib import Path
 sys.path.insert(0, sys.argv[1])
+from common import peak_gigabytes
 from driver import Driver
 window = Driver(sample="rna-protein")
 window.wait(lambda: window.jobs.device)
-before, started = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.perf_counter()
+before, started = peak_gigabytes(), time.perf_counter()
 window.session.actions.add_image(Path(sys.argv[2]))
 window.wait(lambda: window.jobs.current is None)
 window.gl.repaint()
 assert window.viewer.layers[0].data.shape[:2] == (40_000, 40_000)
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+peak = peak_gigabytes()
 print(f"shown in {time.perf_counter() - started:.1f} s; the window's peak memory rose by",
-      f"{(peak - before) / 1e6:.2f} GB to {peak / 1e6:.2f} GB")
+      f"{peak - before:.2f} GB to {peak:.2f} GB")
 window.state.project.forget()
 window.close()
 """
@@ -119,7 +120,8 @@ def large_image(path):
                 **place,
             )
     driver = Path(__file__).parents[1] / "tests" / "window"
-    printed = subprocess.check_output([sys.executable, "-c", SHOW_IMAGE, driver, path], text=True)
+    command = [sys.executable, "-c", SHOW_IMAGE, driver, path]
+    printed = subprocess.check_output(command, text=True, cwd=Path(__file__).parent)
     print("\n40,000 × 40,000 pyramidal OME-TIFF:", printed)
 
 
