@@ -17,10 +17,10 @@ from common import SECTIONS, files, print_table
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "window"))
 from driver import Driver
-from napari_spatialmo.paint.items import Feature
-from napari_spatialmo.section_view import SectionView
 from napari_spatialmo.selection import along_stroke
 from spatialmo.annotation import Annotation
+from spatialmo.display.paint.items import Feature
+from spatialmo.display.section_view import SectionView
 from spatialmo.io.assemble import new_section
 from spatialmo.project.origin import Origin
 

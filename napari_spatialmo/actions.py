@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from napari_spatialmo.arcs.index import LinkIndex
 from napari_spatialmo.jobs import Jobs, Remote
-from napari_spatialmo.section_view import SectionView
 from napari_spatialmo.state import State
 from spatialmo.annotation.suggest import SpotSpace, Suggestion, suggest
+from spatialmo.display.arcs.index import LinkIndex
+from spatialmo.display.section_view import SectionView
 from spatialmo.images.align import first_guess
 from spatialmo.images.files import read_image
 from spatialmo.images.model import TissueImage, add_image

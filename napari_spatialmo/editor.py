@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from psygnal import Signal
 
-from napari_spatialmo.paint.items import Column
 from spatialmo.annotation import Annotation
 from spatialmo.annotation.edit import SOURCE
 from spatialmo.annotation.model import is_free_name
 from spatialmo.annotation.suggest import Suggestion, doubtful_regions
+from spatialmo.display.paint.items import Column
 from spatialmo.errors import SpatialmoError
 
 if TYPE_CHECKING:

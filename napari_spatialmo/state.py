@@ -9,16 +9,16 @@ import numpy as np
 from psygnal import Signal
 
 from napari_spatialmo.aligner import Aligner
-from napari_spatialmo.arcs.index import LinkIndex
 from napari_spatialmo.editor import Editor
-from napari_spatialmo.paint.items import CoActivity, Column, Feature, Item, Total
 from napari_spatialmo.project import Project
-from napari_spatialmo.section_view import SectionView
-from napari_spatialmo.view import View, decode, encode
 from spatialmo.annotation import annotation_names
-from spatialmo.images.model import TissueImage, images
+from spatialmo.display.arcs.index import LinkIndex
+from spatialmo.display.paint.items import CoActivity, Column, Feature, Item, Total
+from spatialmo.display.section_view import SectionView
+from spatialmo.display.shown import Shown
+from spatialmo.display.view import View, decode, encode
+from spatialmo.images.model import images
 from spatialmo.jobs.wire import frozen
-from spatialmo.palette import stored_colours
 from spatialmo.pp.quality import EXCLUDED
 from spatialmo.project.origin import Origin
 from spatialmo.result import Domains, Result, store_domains, store_result
@@ -27,42 +27,18 @@ from spatialmo.section import facts, modalities, run_keys
 MOST_PANELS = 4
 
 
-class State:
+class State(Shown):
     section_changed = Signal()  # other data, or the same data understood differently
     view_changed = Signal()  # anything that alters the canvas, that included
 
     def __init__(self) -> None:
-        self.section: SectionView | None = None
+        super().__init__()
         self.project, self.editor = Project(), Editor(self)
         self.aligner = Aligner(self)
-        self.run: str | None = None
-        self.view = View()
-        self.selection: np.ndarray | None = None
         self.revision = 0  # counts changes to domains, for whoever caches by them
 
     @property
-    def data(self) -> SectionView:
-        assert self.section is not None
-        return self.section
-
-    @property
-    def image(self) -> TissueImage | None:
-        return images(self.data.mdata).get(str(self.view.image))
-
-    @property
-    def links(self) -> LinkIndex | None:
-        return self.data.links.get(self.run) if self.run else None
-
-    @property
-    def domains(self) -> Column | None:
-        return Column(f"{self.run}_domain") if self.run else None
-
-    @property
-    def legend_column(self) -> Column | None:
-        """The categories that are painted, or else the annotation or the run's domains."""
-        for item in (panel[0] for panel in self.view.panels):
-            if isinstance(item, Column) and self.data.column(item).dtype == "category":
-                return item
+    def usual_labels(self) -> Column | None:
         annotation = self.editor.annotation
         return Column(annotation.name) if annotation else self.domains
 
@@ -145,9 +121,6 @@ class State:
     def add_panel(self, item: Item) -> None:
         self.change(panels=(*self.view.panels, (item,))[-MOST_PANELS:])
 
-    def can_blend(self, item: Item) -> bool:
-        return not isinstance(item, Column) or self.data.column(item).dtype != "category"
-
     def blend_in(self, item: Item) -> None:
         *others, last = self.view.panels
         mixed = tuple(dict.fromkeys(i for i in (*last, item) if self.can_blend(i)))[-3:]
@@ -188,12 +161,6 @@ class State:
         elif "Shift" in keys:
             spots = present | spots
         self.select(spots)
-
-    def colours(self, column: Column) -> list[str]:
-        if column.name in self.data.derived_colours:
-            return self.data.derived_colours[column.name]
-        count = len(self.data.column(column).cat.categories)
-        return stored_colours(self.data.mdata, column.name, count)
 
     def recolour(self, column: Column, category: int, colour: str) -> None:
         if column.name in annotation_names(self.data.mdata):

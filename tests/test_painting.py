@@ -12,15 +12,15 @@ from scipy.spatial import KDTree
 
 import spatialmo
 from helpers import ROOT
-from napari_spatialmo.arcs.scene import Rect, Scene, Stroke, bezier
-from napari_spatialmo.canvas.figure import lay_out
-from napari_spatialmo.paint.colouring import robust_limits
-from napari_spatialmo.paint.items import Column, Feature, Latent
-from napari_spatialmo.paint.raster import Raster
-from napari_spatialmo.paint.values import colouring
-from napari_spatialmo.section_view import SectionView
 from napari_spatialmo.selection import inside_outline
 from napari_spatialmo.state import State
+from spatialmo.display.figure import lay_out
+from spatialmo.display.paint.colouring import robust_limits
+from spatialmo.display.paint.items import Column, Feature, Latent
+from spatialmo.display.paint.raster import Raster
+from spatialmo.display.paint.values import colouring
+from spatialmo.display.scene import Rect, Scene, Stroke, bezier
+from spatialmo.display.section_view import SectionView
 from spatialmo.palette import appearances, palette, rgb
 from spatialmo.pp.layout import find_layout
 from spatialmo.project.origin import Origin

@@ -1,14 +1,14 @@
 """Drawing a figure with Qt's painter, which keeps curves and text sharp at any zoom."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 from qtpy.QtCore import QPointF, QRectF, Qt
 from qtpy.QtGui import QColor, QFont, QImage, QPainter, QPen, QPolygonF, QTransform
 
-from napari_spatialmo.arcs.scene import FAINT, INK, Label, Rect, Scene, Stroke, Target
-from napari_spatialmo.canvas.figure import FOOT, TITLE, Slot
-from napari_spatialmo.paint.colouring import Colouring, Ramp
+from spatialmo.display.figure import Slot
+from spatialmo.display.scene import FAINT, INK, OPACITY, VEIL, Label, Scene, Stroke, Target
 
 _ALIGN = {
     -1: Qt.AlignmentFlag.AlignLeft,
@@ -36,13 +36,13 @@ class Drawing:
         self.painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
     def colour(self, name: str, opacity: float = 1) -> QColor:
-        colour = QColor(self.ink if name in (INK, FAINT) else name)
-        colour.setAlphaF(opacity * (0.62 if name == FAINT else 1))
+        colour = QColor({INK: self.ink, FAINT: self.ink, VEIL: self.paper}.get(name, name))
+        colour.setAlphaF(opacity * OPACITY.get(name, 1))
         return colour
 
-    def label(self, label: Label, backed: bool = False) -> None:
+    def label(self, label: Label) -> None:
         font = QFont(self.painter.font())
-        font.setPixelSize(12 if label.bold else 11)
+        font.setPixelSize(label.size)
         font.setBold(label.bold)
         self.painter.setFont(font)
         rect, flags = QRectF(*label.rect), _ALIGN[label.align] | Qt.AlignmentFlag.AlignVCenter
@@ -50,14 +50,11 @@ class Drawing:
         text = self.painter.fontMetrics().elidedText(
             label.text, Qt.TextElideMode.ElideMiddle, int(rect.width())
         )
-        if backed:
-            self.back(self.painter.boundingRect(rect, flags, text).adjusted(-4, -1, 4, 1))
+        if label.backed:
+            behind = self.painter.boundingRect(rect, flags, text).adjusted(-4, -1, 4, 1)
+            self.painter.fillRect(behind, self.colour(VEIL))
         self.painter.setPen(self.colour(label.colour))
         self.painter.drawText(rect, flags, text)
-
-    def back(self, rect: QRectF) -> None:
-        """Keeps text readable over the tissue."""
-        self.painter.fillRect(rect, QColor(*self.paper.getRgb()[:3], 200))
 
     def stroke(self, points: np.ndarray, width: float, colour: QColor) -> None:
         self.painter.setPen(QPen(colour, width, cap=Qt.PenCapStyle.FlatCap))
@@ -72,7 +69,7 @@ class Drawing:
             self.stroke(points, 3 / magnification, QColor("black"))
             self.stroke(points, 1.5 / magnification, QColor("white"))
 
-    def scene(self, scene: Scene, highlighted: set[Target | None]) -> None:
+    def scene(self, scene: Scene, highlighted: Collection[Target | None] = ()) -> None:
         def lit(stroke: Stroke) -> bool:
             return stroke.target is not None and stroke.target in highlighted
 
@@ -85,13 +82,13 @@ class Drawing:
             self.stroke(stroke.points, stroke.width, self.colour(stroke.colour, opacity))
         for box in scene.boxes:
             if box.diamond:
-                x, y, width, height = box.rect
-                corners = np.array([[0.5, 0], [1, 0.5], [0.5, 1], [0, 0.5]]) * (width, height)
                 self.painter.setPen(QPen(self.paper, 1))
                 self.painter.setBrush(self.colour(box.colour))
-                self.painter.drawPolygon(_polygon(corners + np.array([x, y])))
+                self.painter.drawPolygon(_polygon(box.diamond_corners))
             else:
                 self.painter.fillRect(QRectF(*box.rect), self.colour(box.colour))
+        for rect, colours in scene.gradients:
+            self.painter.drawImage(QRectF(*rect), as_image(colours[None]))
         for label in scene.labels:
             self.label(label)
 
@@ -110,36 +107,3 @@ class Drawing:
         for colour, width in ((QColor("black"), 3), (QColor("white"), 1.5)):
             self.painter.setPen(QPen(colour, width))
             self.painter.drawEllipse(QPointF(*centre), radius, radius)
-
-    def captions(self, slot: Slot, colouring: Colouring, microns_per_unit: float | None) -> None:
-        """A panel's title, colour bars and scale bar."""
-        x, y, width, height = slot.frame
-        self.label(
-            Label(Rect(x + 6, y + 2, width - 12, TITLE - 4), colouring.title, 0, bold=True), True
-        )
-        foot = y + height - FOOT + 4
-        room = (width - 12) * (0.72 if microns_per_unit else 1)
-        for number, ramp in enumerate(colouring.ramps):
-            share = min(210, room / len(colouring.ramps))
-            self.ramp(ramp, Rect(x + 10 + number * share, foot, share - 12, 24))
-        if microns_per_unit:
-            pixels_per_micron = slot.scale / microns_per_unit
-            longest = min(110, 0.24 * width) / pixels_per_micron
-            power = 10 ** np.floor(np.log10(longest))
-            microns = next(step * power for step in (5, 2, 1) if step * power <= longest)
-            length, right = microns * pixels_per_micron, x + width - 10
-            self.back(QRectF(right - max(length, 44) - 4, foot - 2, max(length, 44) + 8, 27))
-            self.painter.fillRect(QRectF(right - length, foot + 3, length, 3), self.ink)
-            text = f"{microns / 1000:g} mm" if microns >= 1000 else f"{microns:g} µm"
-            self.label(Label(Rect(right - 70, foot + 10, 70, 14), text, 1))
-
-    def ramp(self, ramp: Ramp, rect: Rect) -> None:
-        x, y, width, _ = rect
-        self.back(QRectF(*rect).adjusted(-3, -2, 3, 1))
-        self.painter.drawImage(QRectF(x, y, width, 9), as_image(ramp.colours[None]))
-        below = Rect(x, y + 10, width, 14)
-        low, high = (f"{v:,.0f}" if abs(v) >= 100 else f"{v:.2g}" for v in (ramp.low, ramp.high))
-        self.label(Label(below, low))
-        self.label(Label(below, high, 1))
-        between = Rect(x + 7 * len(low) + 2, y + 10, width - 7 * len(low + high) - 4, 14)
-        self.label(Label(between, ramp.label, 0, FAINT))

@@ -10,12 +10,12 @@ from qtpy.QtCore import QTimer
 from qtpy.QtGui import QCursor
 from qtpy.QtWidgets import QToolTip
 
-from napari_spatialmo.arcs.scene import Box, Label, Rect, Stroke
-from napari_spatialmo.canvas.figure import Slot
 from napari_spatialmo.canvas.layers import DRAWING
 from napari_spatialmo.canvas.tools import Tools
 from napari_spatialmo.canvas.view import CanvasView
-from napari_spatialmo.paint.items import Feature
+from spatialmo.display.figure import Slot
+from spatialmo.display.paint.items import Feature
+from spatialmo.display.scene import Box, Label, Rect, Stroke
 
 _SLACK = 4  # screen pixels
 _LEFT_BUTTON = 1

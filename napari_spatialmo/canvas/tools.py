@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from napari_spatialmo.aligner import DRAG, LANDMARKS
-from napari_spatialmo.canvas.figure import Slot
 from napari_spatialmo.canvas.view import CanvasView
 from napari_spatialmo.selection import along_stroke, inside_outline
 from spatialmo.annotation.suggest import regions
+from spatialmo.display.figure import Slot
 
 TOOLS = {
     "move": ("Move", "Drag to move around; Shift-drag selects"),

@@ -10,13 +10,14 @@ from pyqtgraph.functions import ndarray_from_qimage
 from qtpy.QtCore import QObject, QTimer
 from qtpy.QtGui import QColor, QGuiApplication, QImage, QPainter
 
-from napari_spatialmo.arcs.scene import Rect, Target
 from napari_spatialmo.canvas.drawing import Drawing, as_image
-from napari_spatialmo.canvas.figure import Figure, Slot, fitted_slot, is_plain, lay_out
 from napari_spatialmo.canvas.layers import DRAWING, SPOTS, Layers
-from napari_spatialmo.canvas.panels import Panel, PanelPainter
 from napari_spatialmo.canvas.tissue import backdrop
 from napari_spatialmo.state import State
+from spatialmo.display.captions import captions
+from spatialmo.display.figure import Figure, Slot, fitted_slot, lay_out
+from spatialmo.display.panels import Panel, PanelPainter
+from spatialmo.display.scene import Rect, Target
 from spatialmo.images.model import scaling
 
 
@@ -66,9 +67,7 @@ class CanvasView(QObject):
         self.viewer.scene.camera.update({"center": (0, y, x), "zoom": self.home.scale})
 
     def repaint(self) -> None:
-        self.panels = self._painter.panels(
-            true_size=is_plain(self.state) and not self.state.view.filled
-        )
+        self.panels = self._painter.panels(self.state.data.raster)
         self.hovered = self.hovered_spot = self._sketch = None
         self._lay_out()
 
@@ -172,7 +171,8 @@ class CanvasView(QObject):
             drawing = Drawing(painter, ink, paper)
             if self.figure.plain:
                 seen = Slot(Rect(0, 0, *size), np.array(centre), zoom)
-                drawing.captions(seen, self.panels[0].colouring, self.state.data.microns_per_unit)
+                unit = self.state.data.microns_per_unit
+                drawing.scene(captions(seen, self.panels[0].colouring, unit))
             painter.scale(self.magnification, self.magnification)
             painter.translate(*-self.home.to_figure(corner))
             if not self.figure.plain:
@@ -196,7 +196,7 @@ class CanvasView(QObject):
                 drawing.picture(slot, picture, image.to_spots @ scaling(step), smooth=True)
             shrunk = section.layout.spacing * slot.scale * self.magnification < 2
             drawing.picture(slot, as_image(panel.pixels), section.raster.to_spots, shrunk)
-            drawing.captions(slot, panel.colouring, section.microns_per_unit)
+            drawing.scene(captions(slot, panel.colouring, section.microns_per_unit))
             if self.hovered_spot is not None:
                 at = slot.to_figure(section.layout.positions[self.hovered_spot])
                 if slot.inner.holds(at):

@@ -15,12 +15,12 @@ from superqt.utils import signals_blocked
 from napari_spatialmo.actions import ANNOTATE
 from napari_spatialmo.canvas.tools import TOOLS
 from napari_spatialmo.editor import CHANGED, DOUBT, SUGGESTED
-from napari_spatialmo.paint.items import Column
 from napari_spatialmo.widgets.domain_list import DomainList
 from napari_spatialmo.widgets.job_bar import JobBar
 from napari_spatialmo.widgets.parts import Choice, Dock, button, menu_button, row, stack, text
 from napari_spatialmo.widgets.selection_tools import SelectionSummary, SelectionTools
 from spatialmo.annotation import Annotation, annotation_names
+from spatialmo.display.paint.items import Column
 
 _SHORTCUTS = """1 to 9: assign to that domain
 0: erase

@@ -4,12 +4,12 @@ from napari import Viewer
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QCheckBox, QLabel, QSlider
 
-from napari_spatialmo.paint.items import Item, Latent
 from napari_spatialmo.widgets.job_bar import JobBar
 from napari_spatialmo.widgets.legend import Legend
 from napari_spatialmo.widgets.parts import Choice, Dock, button
 from napari_spatialmo.widgets.search_box import SearchBox
 from napari_spatialmo.widgets.selection_tools import SelectionSummary
+from spatialmo.display.paint.items import Item, Latent
 from spatialmo.result import domain_table
 from spatialmo.section import run_keys
 

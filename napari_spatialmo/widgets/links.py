@@ -8,12 +8,12 @@ from napari import Viewer
 from qtpy.QtWidgets import QCheckBox, QDoubleSpinBox, QFileDialog, QLabel, QSpinBox
 from superqt import QCollapsible
 
-from napari_spatialmo.arcs.index import LinkIndex
 from napari_spatialmo.jobs import Remote
 from napari_spatialmo.widgets.job_bar import JobBar
 from napari_spatialmo.widgets.parts import Choice, Dock, button, row, stack, text
 from napari_spatialmo.widgets.table import FrameModel, Table
 from napari_spatialmo.widgets.validation import ValidationDialog
+from spatialmo.display.arcs.index import LinkIndex
 from spatialmo.links.strength import strength_by_group
 from spatialmo.links.validation import Validation
 

@@ -8,11 +8,11 @@ import pandas as pd
 from qtpy.QtWidgets import QLabel, QSpinBox, QVBoxLayout, QWidget
 from superqt.utils import signals_blocked
 
-from napari_spatialmo.paint.items import Feature, Group, Item, Latent
 from napari_spatialmo.widgets.parts import Choice, Dock, button, row, text
 from napari_spatialmo.widgets.plots import HeatMap
 from napari_spatialmo.widgets.search_box import SearchBox
 from napari_spatialmo.widgets.table import FrameModel, Table
+from spatialmo.display.paint.items import Feature, Group, Item, Latent
 from spatialmo.explain import partner_genes, resemblances
 from spatialmo.section import FEATURE_NOUNS, MODALITIES
 

@@ -6,9 +6,9 @@ import pyqtgraph as pg
 from napari import Viewer
 from qtpy.QtCore import QSize
 
-from napari_spatialmo.paint.items import Column
 from napari_spatialmo.widgets.parts import Choice, Dock, button, text
 from napari_spatialmo.widgets.plots import Plot
+from spatialmo.display.paint.items import Column
 from spatialmo.pp.quality import excluded
 from spatialmo.section import FEATURE_NOUNS, MODALITIES
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from qtpy.QtCore import QModelIndex, QStringListModel, QTimer, Signal
 from qtpy.QtWidgets import QCompleter, QLineEdit
 
-from napari_spatialmo.paint.items import Item
+from spatialmo.display.paint.items import Item
 
 
 class SearchBox(QLineEdit):

@@ -7,11 +7,11 @@ import numpy as np
 import pyqtgraph as pg
 from napari import Viewer
 
-from napari_spatialmo.paint.values import colouring
 from napari_spatialmo.selection import inside_outline
 from napari_spatialmo.widgets.job_bar import JobBar
 from napari_spatialmo.widgets.parts import Dock, button, held_keys, text
 from napari_spatialmo.widgets.plots import GREY, Plot
+from spatialmo.display.paint.values import colouring
 
 _OWNER = "umap"
 _SIDE = 400  # the points are painted as an image, which is as quick for a million as for a few

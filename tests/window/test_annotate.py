@@ -3,7 +3,7 @@ import pytest
 from qtpy.QtCore import QPoint
 
 from napari_spatialmo.editor import CHANGED, SUGGESTED
-from napari_spatialmo.paint.items import Column, Feature
+from spatialmo.display.paint.items import Column, Feature
 from spatialmo.palette import rgb
 
 

@@ -3,8 +3,8 @@ import pytest
 from qtpy.QtCore import QPoint, QPointF, Qt
 
 from helpers import SAMPLE
-from napari_spatialmo.arcs.style import EVIDENCE, TOGETHER
-from napari_spatialmo.paint.items import CoActivity, Feature, Latent
+from spatialmo.display.arcs.style import EVIDENCE, TOGETHER
+from spatialmo.display.paint.items import CoActivity, Feature, Latent
 from spatialmo.palette import rgb
 
 INNER_SPOTS = [24 * row + column for row in range(3, 21, 3) for column in range(3, 21, 2)]

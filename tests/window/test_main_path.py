@@ -9,7 +9,7 @@ from qtpy.QtWidgets import QApplication, QMessageBox
 
 import spatialmo
 from helpers import SAMPLE, ari
-from napari_spatialmo.paint.items import Column, Feature, Group, Latent
+from spatialmo.display.paint.items import Column, Feature, Group, Latent
 from spatialmo.palette import rgb
 
 RNA, ATAC, PROTEIN = (SAMPLE / f"simulated_{name}.h5ad" for name in ("rna", "atac", "protein"))

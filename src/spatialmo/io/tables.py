@@ -17,6 +17,7 @@ from spatialmo.errors import SpatialmoError
 from spatialmo.io.atomic import replacing
 
 LARGEST_TABLE = 500_000_000  # characters, after unzipping
+_PIECE = 1 << 20
 _SEPARATORS = "\t,;"
 _LINES_SEARCHED = 50
 _FORMULA = r"'*[=+\-@\t\r]"
@@ -35,11 +36,13 @@ def text_stream(path: Path) -> Iterator[IO[str]]:
 
 
 def read_text(path: Path) -> str:
+    pieces: list[str] = []
     with text_stream(path) as stream:
-        text = stream.read(LARGEST_TABLE + 1)
-    if len(text) > LARGEST_TABLE:
-        raise SpatialmoError(f"{path.name} is over the limit of 500 MB for a table.")
-    return text
+        while piece := stream.read(_PIECE):
+            pieces.append(piece)
+            if sum(map(len, pieces)) > LARGEST_TABLE:
+                raise SpatialmoError(f"{path.name} is over the limit of 500 MB for a table.")
+    return "".join(pieces)
 
 
 def _parse(path: Path, lines: list[str], separator: str, width: int) -> pd.DataFrame:

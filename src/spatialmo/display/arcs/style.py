@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from napari_spatialmo.arcs.scene import FAINT, INK, Box, Label, Rect, Scene, Stroke
-from napari_spatialmo.paint.items import Feature
-from napari_spatialmo.state import State
+from spatialmo.display.paint.items import Feature
+from spatialmo.display.scene import FAINT, INK, Box, Label, Rect, Scene, Stroke
+from spatialmo.display.shown import Shown
 from spatialmo.links.strength import coactivity, group_means
 
 TOGETHER, OPPOSITE, EVIDENCE = "#E8692D", "#3D95D6", "#F0C419"
@@ -26,37 +26,37 @@ class Levels:
         return coactivity(self.by_end[gene], self.by_end[feature])
 
 
-def levels(state: State, ends: list[Feature]) -> Levels:
-    assert state.domains is not None
-    domains = state.data.column(state.domains)
-    names, colours = [f"Domain {n}" for n in domains.cat.categories], state.colours(state.domains)
+def levels(shown: Shown, ends: list[Feature]) -> Levels:
+    assert shown.domains is not None
+    domains = shown.data.column(shown.domains)
+    names, colours = [f"Domain {n}" for n in domains.cat.categories], shown.colours(shown.domains)
     groupings = [domains]
-    if state.selection is not None:
-        groupings.append(pd.Series(pd.Categorical.from_codes(state.selection - 1, ["in"])))
+    if shown.selection is not None:
+        groupings.append(pd.Series(pd.Categorical.from_codes(shown.selection - 1, ["in"])))
         names, colours = [*names, "Selection"], [*colours, INK]
     by_end: dict[Feature, np.ndarray] = {}
     for modality in {end.modality for end in ends}:
         own = [end for end in dict.fromkeys(ends) if end.modality == modality]
-        values = state.data.features[modality].normalised_columns([end.name for end in own])
+        values = shown.data.features[modality].normalised_columns([end.name for end in own])
         means = np.vstack([group_means(values, groups) for groups in groupings])
         by_end |= dict(zip(own, means.T, strict=True))
     return Levels(names, colours, by_end)
 
 
 def add_arcs(
-    scene: Scene, state: State, paths: dict[int, np.ndarray], means: Levels, halo: bool = False
+    scene: Scene, shown: Shown, paths: dict[int, np.ndarray], means: Levels, halo: bool = False
 ) -> None:
     """Weak links first, so that called ones lie on top. A selection rescales and recolours."""
-    index = state.links
+    index = shown.links
     assert index is not None
     links = index.table.loc[list(paths)].sort_values(["called", "score"])
-    weights = links[state.view.arc_width].fillna(0).to_numpy()
+    weights = links[shown.view.arc_width].fillna(0).to_numpy()
     for link, weight in zip(links.itertuples(), weights, strict=True):
         row, correlation, tip = int(link.Index), link.correlation, _describe(link)
-        if state.selection is not None:
+        if shown.selection is not None:
             gene, feature = index.ends(row)
             strength = means.strength(gene, feature)[-1]
-            correlation = _correlation_within(state, gene, feature)
+            correlation = _correlation_within(shown, gene, feature)
             weight *= strength**2
             tip += f"\nIn the selection: strength {strength:.2f}, correlation {correlation:+.2f}"
         if index.supported[row]:
@@ -71,8 +71,8 @@ def add_arcs(
         scene.strokes.append(Stroke(paths[row], width, colour, opacity, row, tip, halo))
 
 
-def _correlation_within(state: State, gene: Feature, feature: Feature) -> float:
-    a, b = (state.data.local_level(e.modality, e.name)[state.selection] for e in (gene, feature))
+def _correlation_within(shown: Shown, gene: Feature, feature: Feature) -> float:
+    a, b = (shown.data.local_level(e.modality, e.name)[shown.selection] for e in (gene, feature))
     return float(np.corrcoef(a, b)[0, 1]) if a.std() > 0 and b.std() > 0 else 0.0
 
 
@@ -88,9 +88,9 @@ def _describe(link: pd.Series) -> str:
     return "\n".join(lines)
 
 
-def add_legend(scene: Scene, state: State, x: float, y: float) -> None:
-    assert state.links is not None
-    measure = state.view.arc_width + " × strength here" * (state.selection is not None)
+def add_legend(scene: Scene, shown: Shown, x: float, y: float) -> None:
+    assert shown.links is not None
+    measure = shown.view.arc_width + " × strength here" * (shown.selection is not None)
     entries = [
         ("vary together", TOGETHER, 3, 1.0),
         ("opposite", OPPOSITE, 3, 1.0),
@@ -101,7 +101,7 @@ def add_legend(scene: Scene, state: State, x: float, y: float) -> None:
         scene.line(x + 2, y, x + 14, y, width, colour, opacity)
         scene.labels.append(Label(Rect(x + 21, y - 8, 7 * len(text), 16), text, colour=FAINT))
         x += 32 + 6 * len(text)
-    if state.links.supported.any():
+    if shown.links.supported.any():
         scene.boxes.append(Box(Rect(x, y - 5, 10, 10), EVIDENCE, diamond=True))
         scene.labels.append(Label(Rect(x + 15, y - 8, 80, 16), "in your file", colour=FAINT))
 
@@ -123,15 +123,15 @@ def add_domain_names(scene: Scene, means: Levels, area: Rect) -> None:
             )
 
 
-def add_strength_bars(scene: Scene, state: State, means: Levels, area: Rect) -> None:
+def add_strength_bars(scene: Scene, shown: Shown, means: Levels, area: Rect) -> None:
     """The chosen link's strength in each domain."""
-    assert state.links is not None
+    assert shown.links is not None
     heading = Rect(area.x, area.y - 20, area.width, 16)
-    if state.view.link is None:
+    if shown.view.link is None:
         scene.labels.append(Label(heading, "Click an arc", colour=FAINT))
         return
     scene.labels.append(Label(heading, "Link strength"))
-    strength = means.strength(*state.links.ends(state.view.link))
+    strength = means.strength(*shown.links.ends(shown.view.link))
     for i, top, height in domain_rows(means, area):
         bar = Rect(area.x, top + 1, max(1, area.width * strength[i]), height - 2)
         scene.boxes.append(Box(bar, means.colours[i], tip=f"{means.names[i]}: {strength[i]:.2f}"))

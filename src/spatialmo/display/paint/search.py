@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from napari_spatialmo.paint.items import Feature, Item
+from spatialmo.display.paint.items import Feature, Item
 from spatialmo.genome.antibodies import SPECIES_BUILD, antibody_genes, antibody_names
 from spatialmo.genome.genes import load_genes
 from spatialmo.links.genes import MeasuredGenes

@@ -5,24 +5,24 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from napari_spatialmo.arcs import style
-from napari_spatialmo.arcs.scene import INK, Box, Label, Rect, Scene, bezier
-from napari_spatialmo.arcs.two_rows import strongest
-from napari_spatialmo.paint.items import Feature
-from napari_spatialmo.state import State
+from spatialmo.display.arcs import style
+from spatialmo.display.arcs.two_rows import strongest
+from spatialmo.display.paint.items import Feature
+from spatialmo.display.scene import INK, Box, Label, Rect, Scene, bezier
+from spatialmo.display.shown import Shown
 
 _SHOWN = 8
 
 
 def draw_on_tissue(
-    state: State, links: pd.DataFrame, to_figure: Callable[[np.ndarray], np.ndarray], area: Rect
+    shown: Shown, links: pd.DataFrame, to_figure: Callable[[np.ndarray], np.ndarray], area: Rect
 ) -> Scene:
     """Each arc runs from where a feature is highest to where the gene is. `area` is the legend."""
-    index, scene = state.links, Scene()
+    index, scene = shown.links, Scene()
     assert index is not None
-    pairs = {row: index.ends(row) for row in strongest(state, links, _SHOWN)}
+    pairs = {row: index.ends(row) for row in strongest(shown, links, _SHOWN)}
     ends = list(dict.fromkeys(end for pair in pairs.values() for end in pair))
-    places = {end: to_figure(_summit(state, end)) for end in ends}
+    places = {end: to_figure(_summit(shown, end)) for end in ends}
     paths = {}
     for number, (row, (gene, feature)) in enumerate(pairs.items()):
         start, end = places[feature], places[gene]
@@ -36,8 +36,8 @@ def draw_on_tissue(
         )
         pull = along * (length / 4 - max(0, 40 - length))
         paths[row] = bezier(start, start + bow + pull, end + bow - pull, end)
-    means = style.levels(state, ends)
-    style.add_arcs(scene, state, paths, means, halo=True)
+    means = style.levels(shown, ends)
+    style.add_arcs(scene, shown, paths, means, halo=True)
     for node, (x, y) in places.items():
         size, tip = 12 if node.modality == "rna" else 8, f"{node.title} is highest here"
         colour = "#FFFFFF" if node.modality == "rna" else "#FF7EDB"
@@ -55,16 +55,16 @@ def draw_on_tissue(
                 colour=colour,
             )
         )
-    style.add_legend(scene, state, area.x + 8, area.y + 52)
-    if state.view.link is not None:
+    style.add_legend(scene, shown, area.x + 8, area.y + 52)
+    if shown.view.link is not None:
         side = Rect(area.x + area.width - 190, area.y + 22, 80, area.height - 26)
         style.add_domain_names(scene, means, side)
-        style.add_strength_bars(scene, state, means, side._replace(x=side.x + 84, width=94))
+        style.add_strength_bars(scene, shown, means, side._replace(x=side.x + 84, width=94))
     return scene
 
 
-def _summit(state: State, end: Feature) -> np.ndarray:
-    level = state.data.local_level(end.modality, end.name)
-    if state.selection is not None:
-        level = np.where(state.selection, level, -1)
-    return state.data.layout.positions[level.argmax()]
+def _summit(shown: Shown, end: Feature) -> np.ndarray:
+    level = shown.data.local_level(end.modality, end.name)
+    if shown.selection is not None:
+        level = np.where(shown.selection, level, -1)
+    return shown.data.layout.positions[level.argmax()]

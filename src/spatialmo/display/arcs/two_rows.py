@@ -2,21 +2,21 @@
 
 import pandas as pd
 
-from napari_spatialmo.arcs import style
-from napari_spatialmo.arcs.scene import FAINT, INK, Box, Label, Rect, Scene, bezier
-from napari_spatialmo.state import State
+from spatialmo.display.arcs import style
+from spatialmo.display.scene import FAINT, INK, Box, Label, Rect, Scene, bezier
+from spatialmo.display.shown import Shown
 
 _SIDE = 190
 _NODE_WIDTH = 62
 
 
-def draw_two_rows(state: State, links: pd.DataFrame, area: Rect) -> Scene:
+def draw_two_rows(shown: Shown, links: pd.DataFrame, area: Rect) -> Scene:
     """The focus's best links, and as room allows the other links of its partners."""
-    index, focus, scene = state.links, state.view.focus, Scene()
+    index, focus, scene = shown.links, shown.view.focus, Scene()
     assert index is not None and focus is not None
     width = area.width - _SIDE - 16
     room = max(2, int(width // _NODE_WIDTH))
-    rows = strongest(state, links, room)
+    rows = strongest(shown, links, room)
     title = f"{focus.name}: {links['called'].sum():,} of {len(links):,} links called"
     title += f"; the best {len(rows)} are shown" * (len(rows) < len(links))
     partners = {end for row in rows for end in index.ends(row)} - {focus}
@@ -25,7 +25,7 @@ def draw_two_rows(state: State, links: pd.DataFrame, area: Rect) -> Scene:
     rows += sorted(further_rows - set(rows))[: room - len(rows)]
 
     pairs = {row: index.ends(row) for row in rows}
-    means = style.levels(state, [end for ends in pairs.values() for end in ends])
+    means = style.levels(shown, [end for ends in pairs.values() for end in ends])
     heights, places = (area.y + 52, area.y + area.height - 72), {}
     for side, y in enumerate(heights):
         nodes = list(dict.fromkeys(ends[side] for ends in pairs.values()))
@@ -48,19 +48,19 @@ def draw_two_rows(state: State, links: pd.DataFrame, area: Rect) -> Scene:
         row: bezier((places[a], top), (places[a], middle), (places[b], middle), (places[b], bottom))
         for row, (a, b) in pairs.items()
     }
-    style.add_arcs(scene, state, paths, means)
+    style.add_arcs(scene, shown, paths, means)
     scene.labels.append(Label(Rect(area.x + 8, area.y + 2, area.width, 18), title, bold=True))
     side_area = Rect(area.x + area.width - _SIDE, area.y + 48, 80, area.height - 80)
-    if state.view.link is not None:
+    if shown.view.link is not None:
         style.add_domain_names(scene, means, side_area)
-    style.add_strength_bars(scene, state, means, side_area._replace(x=side_area.x + 84, width=94))
-    style.add_legend(scene, state, area.x + 8, area.y + area.height - 11)
+    style.add_strength_bars(scene, shown, means, side_area._replace(x=side_area.x + 84, width=94))
+    style.add_legend(scene, shown, area.x + 8, area.y + area.height - 11)
     return scene
 
 
-def strongest(state: State, links: pd.DataFrame, count: int) -> list[int]:
+def strongest(shown: Shown, links: pd.DataFrame, count: int) -> list[int]:
     """The rows of the best links; the chosen one is always among them."""
-    rows, chosen = list(links.index[:count]), state.view.link
+    rows, chosen = list(links.index[:count]), shown.view.link
     if chosen is not None and chosen not in rows:
         rows[-1] = chosen
     return rows

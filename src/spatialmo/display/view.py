@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, fields, is_dataclass
 from typing import Any, get_args
 
-from napari_spatialmo.paint.items import Feature, Item, Painting
+from spatialmo.display.paint.items import Feature, Item, Painting
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from napari_spatialmo.arcs.locus import draw_locus
-from napari_spatialmo.arcs.on_tissue import draw_on_tissue
-from napari_spatialmo.arcs.scene import FAINT, Label, Rect, Scene
-from napari_spatialmo.arcs.two_rows import draw_two_rows
-from napari_spatialmo.state import State
+from spatialmo.display.arcs.locus import draw_locus
+from spatialmo.display.arcs.on_tissue import draw_on_tissue
+from spatialmo.display.arcs.two_rows import draw_two_rows
+from spatialmo.display.scene import FAINT, Label, Rect, Scene
+from spatialmo.display.shown import Shown
 
 TITLE, FOOT = 24, 34  # room above and below a panel's tissue
 
@@ -53,12 +53,12 @@ class Figure:
     plain: bool
 
 
-def is_plain(state: State) -> bool:
-    return len(state.view.panels) == 1 and not _has_arcs(state)
+def is_plain(shown: Shown) -> bool:
+    return len(shown.view.panels) == 1 and not _has_arcs(shown)
 
 
-def _has_arcs(state: State) -> bool:
-    return state.view.focus is not None and state.links is not None and state.view.arcs != "none"
+def _has_arcs(shown: Shown) -> bool:
+    return shown.view.focus is not None and shown.links is not None and shown.view.arcs != "none"
 
 
 def _grid(area: Rect, count: int, window: Rect) -> list[Slot]:
@@ -75,12 +75,12 @@ def _grid(area: Rect, count: int, window: Rect) -> list[Slot]:
     return max(map(arranged, range(1, count + 1)), key=lambda slots: slots[0].scale)
 
 
-def lay_out(state: State, size: np.ndarray, window: Rect) -> Figure:
+def lay_out(shown: Shown, size: np.ndarray, window: Rect) -> Figure:
     """`window` is the part of the tissue that every panel shows."""
-    view, index, (width, height) = state.view, state.links, size
+    view, index, (width, height) = shown.view, shown.links, size
     whole, count = Rect(0, 0, width, height), len(view.panels)
-    if not _has_arcs(state):
-        return Figure(_grid(whole, count, window), Scene(), is_plain(state))
+    if not _has_arcs(shown):
+        return Figure(_grid(whole, count, window), Scene(), is_plain(shown))
     assert index is not None and view.focus is not None
     links = index.of(view.focus)
     if links.empty:
@@ -93,7 +93,7 @@ def lay_out(state: State, size: np.ndarray, window: Rect) -> Figure:
         split = width if count == 1 else 0.68 * width
         slots = [fitted_slot(Rect(0, 0, split, top), window)]
         slots += _grid(Rect(split, 0, width - split, top), count - 1, window) if count > 1 else []
-        scene = draw_on_tissue(state, links, slots[0].to_figure, Rect(0, top, width, height - top))
+        scene = draw_on_tissue(shown, links, slots[0].to_figure, Rect(0, top, width, height - top))
         return Figure(slots, scene, plain=False)
 
     top = 0.47 * height
@@ -104,8 +104,8 @@ def lay_out(state: State, size: np.ndarray, window: Rect) -> Figure:
         placed &= index.peaks.index.get_indexer(links["feature"]) >= 0
     area = Rect(0, top, width, height - top)
     if view.arcs == "locus" and placed.get(view.link, placed.any()):
-        scene = draw_locus(state, links[placed], area)
+        scene = draw_locus(shown, links[placed], area)
     else:
         only_placed = placed.get(view.link, placed.all())
-        scene = draw_two_rows(state, links[placed == only_placed], area)
+        scene = draw_two_rows(shown, links[placed == only_placed], area)
     return Figure(_grid(whole._replace(height=top), count, window), scene, plain=False)

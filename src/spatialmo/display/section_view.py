@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from napari_spatialmo.arcs.index import LinkIndex
-from napari_spatialmo.paint.items import CoActivity, Column, Feature, Group, Item, Latent, Total
-from napari_spatialmo.paint.raster import Raster
-from napari_spatialmo.paint.search import Search
 from spatialmo.annotation.suggest import SpotSpace
+from spatialmo.display.arcs.index import LinkIndex
+from spatialmo.display.paint.colouring import viridis
+from spatialmo.display.paint.items import CoActivity, Column, Feature, Group, Item, Latent, Total
+from spatialmo.display.paint.raster import Raster
+from spatialmo.display.paint.search import Search
 from spatialmo.feature_values import Denoiser, all_feature_values
 from spatialmo.io.options import Reading
 from spatialmo.palette import free_colour
@@ -35,7 +36,7 @@ class SectionView:
         self.raster = Raster(self.layout, self.tree, facts(mdata).get("spot_diameter"))
         self.microns_per_unit: float | None = facts(mdata).get("microns_per_unit")
         self.features = all_feature_values(mdata)
-        free_colour([])  # builds the palette now, not during the first edit
+        free_colour([]), viridis()  # built now, not during the first edit or painting
         self.search = Search(mdata)
         self.links = {
             k: LinkIndex(mdata.uns[k]) for k in run_keys(mdata) if "links" in mdata.uns[k]

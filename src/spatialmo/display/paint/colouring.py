@@ -6,7 +6,6 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
-from napari.utils.colormaps import ensure_colormap
 
 from spatialmo.palette import rgb
 
@@ -32,8 +31,10 @@ class Colouring:
 
 
 @cache
-def _colour_map(name: str) -> np.ndarray:
-    return (ensure_colormap(name).map(np.linspace(0, 1, 256)) * 255).astype(np.uint8)
+def viridis() -> np.ndarray:
+    from matplotlib import colormaps
+
+    return colormaps["viridis"](np.arange(256), bytes=True)
 
 
 def robust_limits(values: np.ndarray) -> tuple[float, float]:
@@ -56,7 +57,7 @@ def _look_up(table: np.ndarray, indices: np.ndarray) -> np.ndarray:
 
 
 def continuous(title: str, values: np.ndarray, unit: str) -> Colouring:
-    ramp = Ramp(unit, _colour_map("viridis"), *robust_limits(values))
+    ramp = Ramp(unit, viridis(), *robust_limits(values))
     colours = _look_up(ramp.colours, _levels(values, ramp.low, ramp.high))
     colours[np.isnan(values), 3] = 0
     return Colouring(title, colours, [values], [ramp])

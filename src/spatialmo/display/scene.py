@@ -5,10 +5,12 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from napari_spatialmo.paint.items import Feature
+from spatialmo.display.paint.items import Feature
 
 Target: TypeAlias = Feature | int  # something to move to, or a row of the links
-INK, FAINT = "ink", "faint"  # stand for the theme's text colour, and a paler one
+# The theme's text colour, a paler one, and its background half seen through.
+INK, FAINT, VEIL = "ink", "faint", "veil"
+OPACITY = {FAINT: 0.62, VEIL: 0.78}
 
 
 class Rect(NamedTuple):
@@ -41,6 +43,11 @@ class Box:
     tip: str = ""
     diamond: bool = False
 
+    @property
+    def diamond_corners(self) -> np.ndarray:
+        x, y, width, height = self.rect
+        return np.array([[0.5, 0], [1, 0.5], [0.5, 1], [0, 0.5]]) * (width, height) + (x, y)
+
 
 @dataclass(frozen=True)
 class Label:
@@ -53,6 +60,11 @@ class Label:
     bold: bool = False
     target: Target | None = None
     tip: str = ""
+    backed: bool = False
+
+    @property
+    def size(self) -> int:
+        return 12 if self.bold else 11
 
 
 @dataclass
@@ -61,6 +73,7 @@ class Scene:
 
     strokes: list[Stroke] = field(default_factory=list)
     boxes: list[Box] = field(default_factory=list)
+    gradients: list[tuple[Rect, np.ndarray]] = field(default_factory=list)  # n × RGBA bytes
     labels: list[Label] = field(default_factory=list)
 
     def line(

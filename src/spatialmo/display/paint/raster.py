@@ -5,7 +5,7 @@ from scipy.spatial import KDTree
 
 from spatialmo.pp.layout import Layout
 
-_USUAL_SIDE, _LONGEST_SIDE = 900, 4096
+_LONGEST_SIDE = 4096
 _REACH = {"square": 0.5, "hexagonal": 0.58, "irregular": 1.5}  # of a spot's cell, in spacings
 
 
@@ -15,14 +15,16 @@ class Raster:
     `spots` shows each spot at its true size; `cells` lets neighbours touch, for borders.
     """
 
-    def __init__(self, layout: Layout, tree: KDTree, diameter: float | None) -> None:
+    def __init__(
+        self, layout: Layout, tree: KDTree, diameter: float | None, side: int = 900
+    ) -> None:
         positions, spacing = layout.positions, layout.spacing
         self.n_spots = len(positions)
         steps = (positions - positions.min(axis=0)) / spacing
         tiled = layout.kind == "square" and np.abs(steps - np.round(steps)).max() < 0.05
         across = steps.max() + 1
         fewest = 1 if tiled else 2
-        per_step = min(max(_USUAL_SIDE // across, fewest), 48, _LONGEST_SIDE / across)
+        per_step = min(max(side // across, fewest), 48, _LONGEST_SIDE / across)
         self.pixel = spacing / per_step
         margin = spacing * (0.5 if tiled else 1.5)
         self.origin = positions.min(axis=0) - margin

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from napari_spatialmo.arcs import style
-from napari_spatialmo.arcs.scene import FAINT, INK, Box, Label, Rect, Scene, bezier
-from napari_spatialmo.paint.items import Feature
-from napari_spatialmo.state import State
+from spatialmo.display.arcs import style
+from spatialmo.display.paint.items import Feature
+from spatialmo.display.scene import FAINT, INK, Box, Label, Rect, Scene, bezier
+from spatialmo.display.shown import Shown
 from spatialmo.genome.genes import PROMOTER_LENGTH
 
 _LEFT, _RIGHT = 82, 112
@@ -16,9 +16,9 @@ _GENE_ROWS, _GENE_ROW = 2, 23
 _PROMOTER = "#2BB58B"
 
 
-def draw_locus(state: State, links: pd.DataFrame, area: Rect) -> Scene:
+def draw_locus(shown: Shown, links: pd.DataFrame, area: Rect) -> Scene:
     """`links` are the focus's links that have a distance, so all lie on one chromosome."""
-    index, focus, scene = state.links, state.view.focus, Scene()
+    index, focus, scene = shown.links, shown.view.focus, Scene()
     assert index is not None and index.loci is not None and focus is not None
     sites = index.loci["tss"].loc[links["gene"]].to_numpy()
     linked = index.peaks.loc[links["feature"]]
@@ -34,7 +34,7 @@ def draw_locus(state: State, links: pd.DataFrame, area: Rect) -> Scene:
     genes, peaks = index.within(chrom, low, high)
     ends = [Feature("atac", name) for name in peaks.index]
     ends += [end for row in links.index for end in index.ends(row)]
-    means = style.levels(state, ends)
+    means = style.levels(shown, ends)
     tracks_height = min(13 * len(means.names), 0.33 * area.height)
     tracks = Rect(left, area.y + area.height - tracks_height - 24, width, tracks_height)
     genes_top = tracks.y - _GENE_ROWS * _GENE_ROW - 4
@@ -48,7 +48,7 @@ def draw_locus(state: State, links: pd.DataFrame, area: Rect) -> Scene:
         top = base - 4 / 3 * tallest * (0.2 + 0.8 * (abs(middle - site) / reach) ** 0.7)
         bulge = np.copysign(max(0, 22 - abs(end - start)), end - start)  # a promoter peak loops
         paths[row] = bezier((start, base), (start - bulge, top), (end + bulge, top), (end, base))
-    style.add_arcs(scene, state, paths, means)
+    style.add_arcs(scene, shown, paths, means)
 
     title = f"{focus.name}: {links['called'].sum()} of {len(links)} links called"
     scene.labels.append(Label(Rect(area.x + 8, area.y + 2, area.width, 18), title, bold=True))
@@ -61,9 +61,9 @@ def draw_locus(state: State, links: pd.DataFrame, area: Rect) -> Scene:
     _add_peaks(scene, peaks, set(links["feature"]), means, x_of, base, tracks)
     style.add_domain_names(scene, means, tracks._replace(x=area.x + 8, width=_LEFT))
     style.add_strength_bars(
-        scene, state, means, tracks._replace(x=left + width + 14, width=_RIGHT - 24)
+        scene, shown, means, tracks._replace(x=left + width + 14, width=_RIGHT - 24)
     )
-    style.add_legend(scene, state, area.x + 8, area.y + area.height - 11)
+    style.add_legend(scene, shown, area.x + 8, area.y + area.height - 11)
     return scene
 
 

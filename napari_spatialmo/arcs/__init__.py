@@ -1,1 +1,0 @@
-"""Links as shapes to draw and to click. No Qt."""

@@ -1,1 +1,0 @@
-"""What can be painted on the spots, and in which colours. No Qt."""

@@ -1,0 +1,1 @@
+"""What a view of the section consists of, for the canvas and for exported figures alike."""

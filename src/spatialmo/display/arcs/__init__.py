@@ -1,0 +1,1 @@
+"""Links as shapes to draw and to click."""

@@ -1,0 +1,64 @@
+"""A panel's title, colour bars and scale bar, and the key to its domains."""
+
+import numpy as np
+
+from spatialmo.display.figure import FOOT, TITLE, Slot
+from spatialmo.display.paint.colouring import Colouring, Ramp
+from spatialmo.display.scene import FAINT, INK, VEIL, Box, Label, Rect, Scene
+
+KEY_ROW = 17
+
+
+def captions(slot: Slot, colouring: Colouring, microns_per_unit: float | None) -> Scene:
+    x, y, width, height = slot.frame
+    title = Rect(x + 6, y + 2, width - 12, TITLE - 4)
+    scene = Scene(labels=[Label(title, colouring.title, 0, bold=True, backed=True)])
+    foot = y + height - FOOT + 4
+    room = (width - 12) * (0.72 if microns_per_unit else 1)
+    for number, ramp in enumerate(colouring.ramps):
+        share = min(210, room / len(colouring.ramps))
+        _add_ramp(scene, ramp, Rect(x + 10 + number * share, foot, share - 12, 9))
+    if microns_per_unit:
+        pixels_per_micron = slot.scale / microns_per_unit
+        longest = min(110, 0.24 * width) / pixels_per_micron
+        power = 10 ** np.floor(np.log10(longest))
+        microns = next(step * power for step in (5, 2, 1) if step * power <= longest)
+        length, right = microns * pixels_per_micron, x + width - 10
+        behind = Rect(right - max(length, 44) - 4, foot - 2, max(length, 44) + 8, 27)
+        scene.boxes += [Box(behind, VEIL), Box(Rect(right - length, foot + 3, length, 3), INK)]
+        text = f"{microns / 1000:g} mm" if microns >= 1000 else f"{microns:g} µm"
+        scene.labels.append(Label(Rect(right - 70, foot + 10, 70, 14), text, 1))
+    return scene
+
+
+def _add_ramp(scene: Scene, ramp: Ramp, bar: Rect) -> None:
+    x, y, width, _ = bar
+    scene.boxes.append(Box(Rect(x - 3, y - 2, width + 6, 27), VEIL))
+    scene.gradients.append((bar, ramp.colours))
+    below = Rect(x, y + 10, width, 14)
+    low, high = (f"{v:,.0f}" if abs(v) >= 100 else f"{v:.2g}" for v in (ramp.low, ramp.high))
+    between = Rect(x + 7 * len(low) + 2, y + 10, width - 7 * len(low + high) - 4, 14)
+    scene.labels += [Label(below, low), Label(below, high, 1), Label(between, ramp.label, 0, FAINT)]
+
+
+def key_width(names: list[str], height: float) -> float:
+    """The room that `colour_key` takes."""
+    return -(-len(names) // _rows(height)) * _column_width(names)
+
+
+def _rows(height: float) -> int:
+    return max(1, int((height - TITLE) // KEY_ROW))
+
+
+def _column_width(names: list[str]) -> float:
+    return 26 + 6.5 * min(max(map(len, names), default=0), 32)
+
+
+def colour_key(colours: dict[str, str], area: Rect) -> Scene:
+    scene, width = Scene(), _column_width(list(colours))
+    for number, (name, colour) in enumerate(colours.items()):
+        column, row = divmod(number, _rows(area.height))
+        x, y = area.x + column * width, area.y + TITLE + row * KEY_ROW
+        scene.boxes.append(Box(Rect(x + 2, y + 3, 11, 11), colour))
+        scene.labels.append(Label(Rect(x + 18, y, width - 18, KEY_ROW), name))
+    return scene

@@ -1,0 +1,1 @@
+"""What can be painted on the spots, and in which colours."""
