@@ -46,7 +46,7 @@ def write_files(folder, count):
     (folder / "peaks.bed").write_text("".join(lines))
     each, plain = (
         count // CHROMOSOMES,
-        pyarrow.csv.WriteOptions(False, delimiter="\t", quoting_style="none"),
+        pyarrow.csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none"),
     )
     with gzip.open(folder / "fragments.tsv.gz", "wb", 1) as stream:
         for number in range(CHROMOSOMES):

@@ -9,9 +9,11 @@ import numpy as np
 
 from napari_spatialmo.jobs import Jobs, Remote
 from napari_spatialmo.state import State
+from napari_spatialmo.training import Training
 from spatialmo.annotation.suggest import SpotSpace, Suggestion, suggest
-from spatialmo.display.arcs.index import LinkIndex
 from spatialmo.display.section_view import SectionView
+from spatialmo.errors import SpatialmoError
+from spatialmo.figures.paper import Chart, Paper
 from spatialmo.images.align import first_guess
 from spatialmo.images.files import read_image
 from spatialmo.images.model import TissueImage, add_image
@@ -19,12 +21,10 @@ from spatialmo.io.atomic import refuse_input
 from spatialmo.io.labels import ImportedLabels
 from spatialmo.io.options import Decision
 from spatialmo.io.roles import role_of
-from spatialmo.params import DomainParams, MethodParams
 from spatialmo.project.origin import Origin
-from spatialmo.result import Result, free_key
 from spatialmo.section import facts, notes
 
-OPEN, TRAIN, ANNOTATE, IMAGES = "open", "train", "annotate", "images"
+OPEN, ANNOTATE, IMAGES = "open", "annotate", "images"
 Sources = Sequence[tuple[str | None, Path]]
 _FILES = "spatialmo.project.files"
 
@@ -32,7 +32,7 @@ _FILES = "spatialmo.project.files"
 class Actions:
     def __init__(self, state: State, jobs: Jobs, may_discard: Callable[[], bool]) -> None:
         self.state, self.jobs, self._may_discard = state, jobs, may_discard
-        self._asked = Origin()
+        self.training, self._asked = Training(state, jobs), Origin()
 
     def _open(self, function: str, *args: Any, recovered: Path | None = None) -> None:
         """`function` gives the section and its origin. The present one stays if it fails."""
@@ -48,8 +48,20 @@ class Actions:
             if self.state.project.changes == changes or self._may_discard():  # edited meanwhile
                 self.state.open(*opened, recovered)
 
+        self.training.waiting.clear()
         self.jobs.cancel()
+        self.jobs.beside.cancel()
         self.jobs.start(OPEN, "Opening", work, show)
+
+    def open_in_memory(self, mdata: Any) -> None:
+        self.jobs.start(
+            OPEN, "Opening", lambda _: SectionView(mdata), lambda s: self.state.open(s, Origin())
+        )
+
+    def _need_files(self) -> None:
+        """For changes that make a new MuData, which a notebook would never see."""
+        if self.state.project.origin.in_memory:
+            raise SpatialmoError("This section lives in Python; change it there, or save it first.")
 
     def open(self, sources: Sources) -> None:
         files = tuple((modality, str(Path(path).absolute())) for modality, path in sources)
@@ -80,6 +92,7 @@ class Actions:
         state, mdata, changes = self.state, self.state.snapshot(), self.state.project.changes
 
         def work(remote: Remote) -> SectionView:
+            self._need_files()
             return SectionView(
                 remote("spatialmo.images.own_grid:pooled", mdata, name), state.data.reading
             )
@@ -89,6 +102,7 @@ class Actions:
                 return "Something changed meanwhile; pool again."
             state.replace_section(section)
             state.project.record_setup()
+            state.project.restructured = True
             return notes(facts(section.mdata))[-1]
 
         self.jobs.start(IMAGES, "Pooling", work, show)
@@ -97,6 +111,7 @@ class Actions:
         """A lone modality is waiting for its partner, so a further file is offered to it first."""
         state = self.state
         waiting = state.section and len(state.data.features) == 1 and not self._has_work
+        waiting = waiting and not state.project.origin.in_memory
         if state.section and len(paths) == 1 and role_of(paths[0]) == "image":
             self.add_image(paths[0])
         elif waiting and len(paths) == 1:
@@ -136,49 +151,34 @@ class Actions:
         from spatialmo.relabel import with_modality
 
         mdata, origin = self.state.data.mdata, self.state.project.origin
-        self.jobs.start(
-            OPEN,
-            "Applying",
-            lambda remote: SectionView(with_modality(mdata, old, new), self.state.data.reading),
-            lambda section: self.state.open(section, origin),
-        )
 
-    def train(self, method: str, params: MethodParams) -> None:
-        mdata = self.state.snapshot()
+        def work(remote: Remote) -> SectionView:
+            self._need_files()
+            return SectionView(with_modality(mdata, old, new), self.state.data.reading)
 
-        def work(remote: Remote) -> tuple[Result, LinkIndex | None]:
-            result = remote("spatialmo.pipeline:run_method", mdata, method, params)
-            return result, LinkIndex(result.stored) if "links" in result.stored else None
+        def show(section: SectionView) -> None:
+            self.state.open(section, origin)
+            self.state.project.restructured = True
 
-        key = free_key(self.state.data.mdata, method)
-        self.jobs.start(TRAIN, "Starting", work, lambda done: self.state.add_run(key, *done))
+        self.jobs.start(OPEN, "Applying", work, show)
 
-    def recluster(self, params: DomainParams) -> None:
-        mdata, key = self.state.snapshot(), self.state.run
-        assert key is not None
-        self.jobs.start(
-            TRAIN,
-            "Starting",
-            lambda remote: remote("spatialmo.pipeline:recluster", mdata, key, params),
-            lambda domains: self.state.replace_domains(key, domains),
-        )
+    def write(self, owner: str, path: Path, function: str, *args: Any, **options: Any) -> None:
+        """Have a job process call `function`, which writes `path`."""
+        self._export(owner, path, lambda remote: remote(function, *args, **options))
 
-    def write(
-        self,
-        owner: str,
-        path: Path,
-        function: str,
-        *args: Any,
-        **options: Any,
-    ) -> None:
-        """Have the job process call `function`, which writes `path`, unless that is an input."""
+    def write_figure(self, owner: str, path: Path, make: Callable[[], Chart], paper: Paper) -> None:
+        save = "spatialmo.figures.paper:save_chart"
+        self._export(owner, path, lambda remote: remote(save, make(), paper, path))
+
+    def _export(self, owner: str, path: Path, write: Callable[[Remote], None]) -> None:
         sources = self.state.project.origin.paths
 
         def work(remote: Remote) -> None:
             refuse_input(path, sources)
-            remote(function, *args, **options)
+            write(remote)
 
-        self.jobs.start(owner, f"Saving {path.name}", work, lambda _: None, f"Saved {path}")
+        lane = self.jobs if self.jobs.current is None else self.jobs.beside
+        lane.start(owner, f"Saving {path.name}", work, lambda _: None, f"Saved {path}")
 
     def save(self, path: Path) -> None:
         mdata, project = self.state.snapshot(), self.state.project

@@ -13,8 +13,6 @@ from spatialmo.errors import SpatialmoError
 from spatialmo.jobs.worker import Cancelled, JobFailed, Worker
 from spatialmo.progress import Progress
 
-Remote = Callable[..., Any]  # (function, *args), run in the job process
-
 
 @dataclass(eq=False)
 class Job:
@@ -24,24 +22,57 @@ class Job:
     owner: str
     on_done: Callable[[Any], str | None]
     outcome: str = ""
+    uses_process: bool = False
+
+
+class Remote:
+    """What a job's thread may do. Calling it runs `module:function` in the job process."""
+
+    def __init__(self, jobs: "Jobs", job: Job) -> None:
+        self._jobs, self._job, self._ticket = jobs, job, jobs.worker.ticket()
+
+    def __call__(self, function: str, *args: Any, **options: Any) -> Any:
+        self._job.uses_process = True
+        self._check()
+        options.setdefault("report", self.report)
+        return self._jobs.worker.run(function, *args, ticket=self._ticket, **options)
+
+    def report(self, progress: Progress) -> None:
+        """Also where work in the thread stops, once it is cancelled."""
+        self._check()
+        self._jobs.progressed.emit(self._job, progress)
+
+    def deliver(self, action: Callable[[], None]) -> None:
+        """Have the window's thread take a part of the result now."""
+        self._jobs.delivered.emit(self._job, action)
+
+    def _check(self) -> None:
+        if self._job is not self._jobs.current:
+            raise Cancelled
 
 
 class Jobs(QObject):
-    """One job at a time. Its `work` runs in a thread and sends the heavy part to the process."""
+    """One job at a time. Its `work` runs in a thread and sends the heavy part to the process.
+
+    Jobs that change nothing may go `beside`, which has a process of its own and does not warm up.
+    """
 
     progressed = Signal(object, object)  # Job, Progress
     ended = Signal(object, object)  # Job, and None or the exception
     device_found = Signal(str)
     method_wanted = Signal(str)  # another dock asks Train to run a method
+    delivered = Signal(object, object)
     _finished = Signal(object, object, object)
 
-    def __init__(self) -> None:
+    def __init__(self, main: bool = True) -> None:
         super().__init__()
+        self.beside: Jobs = Jobs(main=False) if main else self
         self.worker = Worker()
         self.current: Job | None = None
         self.device: str | None = None
         self._warm_ticket: int | None = None
-        self._closed = False
+        self._keeps_warm = main
+        self.delivered.connect(self._take)
         self._finished.connect(self._finish)
 
     def start(
@@ -59,14 +90,7 @@ class Jobs(QObject):
             )
             return
         job = self.current = Job(owner, on_done, outcome)
-        ticket = self.worker.ticket()
-
-        def report(progress: Progress) -> None:
-            if job is self.current:
-                self.progressed.emit(job, progress)
-
-        def remote(function: str, *args: Any, **options: Any) -> Any:
-            return self.worker.run(function, *args, report=report, ticket=ticket, **options)
+        remote = Remote(self, job)
 
         def run() -> None:
             result, error = None, None
@@ -79,8 +103,12 @@ class Jobs(QObject):
             with suppress(RuntimeError):  # the window has closed
                 self._finished.emit(job, result, error)
 
-        report(Progress(stage, 0))
+        remote.report(Progress(stage, 0))
         threading.Thread(target=run, daemon=True).start()
+
+    def _take(self, job: Job, action: Callable[[], None]) -> None:
+        if job is self.current:
+            action()
 
     def _finish(self, job: Job, result: Any, error: Exception | None) -> None:
         if job is not self.current:
@@ -96,14 +124,15 @@ class Jobs(QObject):
     def cancel(self) -> None:
         if (job := self.current) is not None:
             self.current = None
-            self.worker.stop()
+            if job.uses_process:
+                self.worker.stop()
             self.ended.emit(job, Cancelled())
             self.warm_up()
 
     def warm_up(self) -> None:
         """Have torch loaded by the time the user presses Run."""
         ticket = self.worker.ticket()
-        if self._closed or self.current is not None or self._warm_ticket == ticket:
+        if not self._keeps_warm or self.current is not None or self._warm_ticket == ticket:
             return
         self._warm_ticket = ticket
 
@@ -118,5 +147,6 @@ class Jobs(QObject):
         threading.Thread(target=run, daemon=True).start()
 
     def close(self) -> None:
-        self._closed, self.current = True, None
-        self.worker.stop()
+        for lane in {self, self.beside}:
+            lane._keeps_warm, lane.current = False, None
+            lane.worker.stop()

@@ -51,6 +51,21 @@ contributions:
     - id: napari-spatialmo.umap
       python_name: napari_spatialmo.widgets.umap:UmapDock
       title: UMAP
+    - id: napari-spatialmo.export
+      python_name: napari_spatialmo.widgets.export:ExportDock
+      title: Export
+    - id: napari-spatialmo.markers
+      python_name: napari_spatialmo.widgets.markers:MarkersDock
+      title: Markers
+    - id: napari-spatialmo.space
+      python_name: napari_spatialmo.widgets.space:SpaceDock
+      title: Space
+    - id: napari-spatialmo.compare
+      python_name: napari_spatialmo.widgets.compare:CompareDock
+      title: Compare
+    - id: napari-spatialmo.runs
+      python_name: napari_spatialmo.widgets.runs:RunsDock
+      title: Runs
   readers:
     - command: napari-spatialmo.read
       filename_patterns: ["*.h5ad", "*.h5mu", "*.h5", "*.gem", "*.gef", "*.tsv", "*.gz", "*.zarr", "*.rds"]
@@ -83,6 +98,21 @@ contributions:
       tabify: true
     - command: napari-spatialmo.annotate
       display_name: Annotate
+      tabify: true
+    - command: napari-spatialmo.export
+      display_name: Export
+      tabify: true
+    - command: napari-spatialmo.markers
+      display_name: Markers
+      tabify: true
+    - command: napari-spatialmo.space
+      display_name: Space
+      tabify: true
+    - command: napari-spatialmo.compare
+      display_name: Compare
+      tabify: true
+    - command: napari-spatialmo.runs
+      display_name: Runs
       tabify: true
     - command: napari-spatialmo.links
       display_name: Links

@@ -13,13 +13,16 @@ from psygnal import Signal
 from spatialmo.errors import SpatialmoError
 from spatialmo.project.journal import Journal, run_parts, setup_parts, write_parts
 from spatialmo.project.origin import Origin
+from spatialmo.section import facts
 
 if TYPE_CHECKING:
     from mudata import MuData
 
 
 class Project:
-    """`changes` counts everything that a save would keep."""
+    """`changes` counts everything that a save would keep. `restructured` says that reading the
+    origin would not give these modalities. A notebook's section is never unsaved.
+    """
 
     journal_failed = Signal(str)
 
@@ -28,16 +31,17 @@ class Project:
         self.changes = self._saved_changes = 0
         self._journal: Journal | None = None
         self._writer = ThreadPoolExecutor(1)  # one, so that the newest version is written last
-        self._setups = 0
+        self._setups, self.restructured = 0, False
 
     @property
     def unsaved(self) -> bool:
-        return self.changes != self._saved_changes
+        return self.changes != self._saved_changes and not self.origin.in_memory
 
     def open(self, mdata: MuData, origin: Origin, recovered: Path | None = None) -> None:
         self.forget()
         self.origin, self.mdata = origin, mdata
         self._journal = Journal(mdata, origin, recovered)
+        self.restructured = recovered is not None and bool(facts(mdata).get("own_grids"))
         self.changes += recovered is not None
 
     def forget(self) -> None:
@@ -78,6 +82,8 @@ class Project:
         journal = self._journal
         assert journal is not None
         self.changes += 1
+        if self.origin.in_memory:
+            return
         self._guarded(journal, journal.begin)
         self._writer.submit(self._guarded, journal, partial(write_parts, path_in(journal), parts))
 
@@ -88,7 +94,7 @@ class Project:
         changes, lines, setups = self.changes, len(journal.lines), self._setups
 
         def saved(origin: Origin) -> None:
-            self.origin, self._saved_changes = origin, changes
+            self.origin, self._saved_changes, self.restructured = origin, changes, False
             following = self._journal = Journal(self.mdata, origin)
             if later := journal.lines[lines:]:
                 self._guarded(following, lambda: following.extend(later))

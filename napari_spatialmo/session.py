@@ -13,11 +13,12 @@ from qtpy.QtWidgets import (
     QWidget,
 )
 
-from napari_spatialmo.actions import TRAIN, Actions
+from napari_spatialmo.actions import Actions
 from napari_spatialmo.canvas.gestures import Gestures
 from napari_spatialmo.canvas.view import CanvasView
 from napari_spatialmo.jobs import Jobs
 from napari_spatialmo.state import State
+from spatialmo.figures.paper import Paper
 
 PLUGIN = "napari-spatialmo"
 DOCKS = {
@@ -25,10 +26,18 @@ DOCKS = {
     "Train": "left",
     "Explore": "right",
     "Annotate": "right",
-    "Links": "right",
-    "Modules": "right",
-    "UMAP": "right",
+    "Export": "right",
 }
+CLOSER_LOOKS = {
+    "Markers": "What sets a domain apart, and its gene sets",
+    "Links": "Gene–peak and other links of a MultiGATE run",
+    "Modules": "What the dimensions and SpaMFG's modules stand for",
+    "UMAP": "Similar spots, placed together",
+    "Space": "Neighbouring domains, distances and patterned features",
+    "Compare": "Scores of the domains, alone or against others",
+    "Runs": "Every run, with its parameters",
+}
+_SPARE_TABS = 2  # more would not fit beside the usual three
 _sessions: dict[int, "Session"] = {}
 
 
@@ -42,6 +51,8 @@ class Session(QObject):
         self.canvas = CanvasView(viewer, self.state)
         self.gestures = Gestures(self.canvas)
         self.window: QMainWindow | None = None
+        self.paper = Paper()
+        self._looks: list[str] = []
         self._abandoning = False
         self.state.project.journal_failed.connect(self._warn)
         QApplication.instance().aboutToQuit.connect(self.close)
@@ -66,7 +77,7 @@ class Session(QObject):
 
     def show_dock(self, name: str) -> QWidget:
         """Open a dock if it is closed, and bring it to the front."""
-        area = DOCKS.get(name, "left")  # Quality and Images open on request, over Train
+        area = "right" if name in CLOSER_LOOKS else DOCKS.get(name, "left")
         if (widget := self._open_dock(name)) is None:
             _, widget = self.viewer.window.add_plugin_dock_widget(
                 PLUGIN, name, area=area, tabify=name not in ("Load", "Train")
@@ -75,8 +86,19 @@ class Session(QObject):
         self.attach(widget)
         dock.setWindowTitle(name)
         dock.show()
+        if name in CLOSER_LOOKS:
+            self._make_room_for(name)
         dock.raise_()
         return widget
+
+    def _make_room_for(self, name: str) -> None:
+        """The oldest of the tabs opened on request closes, unless the user has moved it out."""
+        self._looks = [*(other for other in self._looks if other != name), name]
+        while len(self._looks) > _SPARE_TABS:
+            if (widget := self._open_dock(self._looks.pop(0))) is not None:
+                assert self.window is not None
+                if self.window.tabifiedDockWidgets(dock := _dock_of(widget)):
+                    dock.hide()
 
     def _open_dock(self, name: str) -> QWidget | None:
         """napari names a dock differently when it is opened from the Plugins menu."""
@@ -84,11 +106,15 @@ class Session(QObject):
         return widgets.get(f"{name} ({PLUGIN})") or widgets.get(f"{name} (Spatial multi-omics)")
 
     def docks(self) -> dict[str, QWidget]:
-        return {name: widget for name in DOCKS if (widget := self._open_dock(name)) is not None}
+        return {
+            name: widget
+            for name in (*DOCKS, *CLOSER_LOOKS)
+            if (widget := self._open_dock(name)) is not None
+        }
 
     def show_docks(self) -> None:
         """The usual arrangement. napari's layer docks make way, and stay in its Window menu."""
-        if self.docks().keys() == DOCKS.keys():
+        if self.docks().keys() >= DOCKS.keys():
             return
         widgets = {name: self.show_dock(name) for name in DOCKS}
         self.show_dock("Explore")
@@ -106,7 +132,7 @@ class Session(QObject):
         self.window.resizeDocks([load, train], [320, 380], Qt.Orientation.Vertical)
 
     def may_discard(self) -> bool:
-        running = self.jobs.current is not None and self.jobs.current.owner == TRAIN
+        running = self.actions.training.under_way
         if not (self.state.project.unsaved or running):
             return True
         buttons = QMessageBox.StandardButton

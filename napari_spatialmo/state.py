@@ -17,11 +17,12 @@ from spatialmo.display.paint.items import CoActivity, Column, Feature, Item, Tot
 from spatialmo.display.section_view import SectionView
 from spatialmo.display.shown import Shown
 from spatialmo.display.view import View, decode, encode
-from spatialmo.images.model import images
+from spatialmo.images.model import images, usual_image
 from spatialmo.jobs.wire import frozen
 from spatialmo.pp.quality import EXCLUDED
 from spatialmo.project.origin import Origin
 from spatialmo.result import Domains, Result, store_domains, store_result
+from spatialmo.runs import delete_run, rename_run
 from spatialmo.section import facts, modalities, run_keys
 
 MOST_PANELS = 4
@@ -39,8 +40,11 @@ class State(Shown):
 
     @property
     def usual_labels(self) -> Column | None:
-        annotation = self.editor.annotation
-        return Column(annotation.name) if annotation else self.domains
+        return Column(self.annotation_name) if self.annotation_name else self.domains
+
+    @property
+    def annotation_name(self) -> str | None:
+        return self.editor.annotation.name if self.editor.annotation else None
 
     def open(self, section: SectionView, origin: Origin, recovered: Path | None = None) -> None:
         self.project.open(section.mdata, origin, recovered)
@@ -60,8 +64,7 @@ class State(Shown):
         pictures = images(mdata)
         self.view = stored.get("view") or View(((first,),), opacity=0.9 if pictures else 1)
         if self.view.image not in pictures:
-            shown = "tissue" if "tissue" in pictures else next(iter(pictures), None)
-            self.view = replace(self.view, image=shown)
+            self.view = replace(self.view, image=usual_image(mdata))
         self.aligner.reset()
         self.section_changed.emit()
         self.view_changed.emit()
@@ -84,8 +87,8 @@ class State(Shown):
     def snapshot(self) -> object:
         """The section with its view, safe to send from a thread while editing goes on."""
         mdata = self.data.mdata
-        name = self.editor.annotation and self.editor.annotation.name
-        facts(mdata)["view"] = encode({"view": self.view, "run": self.run, "annotation": name})
+        shown = {"view": self.view, "run": self.run, "annotation": self.annotation_name}
+        facts(mdata)["view"] = encode(shown)
         return frozen(mdata)
 
     def add_run(self, key: str, result: Result, links: LinkIndex | None) -> None:
@@ -100,6 +103,26 @@ class State(Shown):
         self.revision += 1
         self.project.record_run(key)
         self.choose_run(key)
+
+    def rename_run(self, name: str) -> None:
+        key = str(self.run)
+        rename_run(self.data.mdata, key, name)
+        for cache in (self.data.links, self.data.denoisers, self.data.spot_spaces):
+            if key in cache:
+                cache[name] = cache.pop(key)  # type: ignore[assignment]
+        self.project.record_run(name)
+        self.project.record_run(key)
+        self.choose_run(name)
+
+    def delete_run(self) -> None:
+        key, mdata = str(self.run), self.data.mdata
+        delete_run(mdata, key)
+        for cache in (self.data.links, self.data.denoisers, self.data.spot_spaces):
+            cache.pop(key, None)
+        self.project.record_run(key)
+        self.run = next(reversed(run_keys(mdata)), None)
+        self.view = replace(self.view, values="normalised", outlines=False, hidden=frozenset())
+        self.paint(self.usual_labels or Total(modalities(mdata)[0]))
 
     def choose_run(self, key: str) -> None:
         self.run = key

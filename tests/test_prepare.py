@@ -53,7 +53,9 @@ def test_normalisation_follows_the_formulas():
     for modality, values in expected.items():
         normaliser = fit_normaliser(counts, modality, "counts")
         assert np.allclose(normaliser.matrix(counts).toarray(), values, atol=1e-5)
-        assert np.allclose(normaliser.column(counts[:, 3], 3), values[:, 3], atol=1e-5)
+        assert np.allclose(
+            normaliser.entries(counts[:, 3], slice(None), 3), values[:, 3], atol=1e-5
+        )
 
 
 def test_values_are_never_normalised_twice_nor_altered(small):

@@ -7,7 +7,7 @@ drawn into one more layer at the resolution of the screen, over the same stretch
 import numpy as np
 from napari import Viewer
 from pyqtgraph.functions import ndarray_from_qimage
-from qtpy.QtCore import QObject, QTimer
+from qtpy.QtCore import QObject, QTimer, Signal
 from qtpy.QtGui import QColor, QGuiApplication, QImage, QPainter
 
 from napari_spatialmo.canvas.drawing import Drawing, as_image
@@ -23,6 +23,8 @@ from spatialmo.images.model import scaling
 
 class CanvasView(QObject):
     """`window` is the part of the tissue that linked panels show; `home` fits all of it."""
+
+    redrawn = Signal()
 
     def __init__(self, viewer: Viewer, state: State) -> None:
         super().__init__()
@@ -142,6 +144,17 @@ class CanvasView(QObject):
         elif not np.allclose(self._camera(), self._drawn_for, rtol=1e-6):
             self.draw()
 
+    @property
+    def seen(self) -> Rect:
+        """The part of the tissue that is on the screen."""
+        if self.figure is None or not self.figure.plain:
+            return self.window
+        *centre, zoom = self._camera()[:3]
+        bounds, reach = self.state.data.raster.bounds, self._size / 2 / zoom
+        low = np.maximum(bounds[:2], centre - reach)
+        high = np.minimum(bounds[:2] + bounds[2:], centre + reach)
+        return Rect(*low, *high - low) if (high > low).all() else Rect(*bounds)
+
     def slots(self) -> list[Slot]:
         """Where the tissue lies in the figure."""
         assert self.figure is not None
@@ -186,6 +199,7 @@ class CanvasView(QObject):
         image.convertTo(QImage.Format.Format_RGBA8888)
         pixels = ndarray_from_qimage(image).copy()
         self.layers.show(DRAWING, pixels, corner, 1 / zoom / density)
+        self.redrawn.emit()
 
     def _draw_figure(self, drawing: Drawing, figure: Figure) -> None:
         section = self.state.data

@@ -1,16 +1,18 @@
 """The Explore dock: what is painted, and how."""
 
+from functools import partial
+
 from napari import Viewer
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QCheckBox, QLabel, QSlider
 
+from napari_spatialmo.session import CLOSER_LOOKS
 from napari_spatialmo.widgets.job_bar import JobBar
 from napari_spatialmo.widgets.legend import Legend
 from napari_spatialmo.widgets.parts import Choice, Dock, button
 from napari_spatialmo.widgets.search_box import SearchBox
 from napari_spatialmo.widgets.selection_tools import SelectionSummary
 from spatialmo.display.paint.items import Item, Latent
-from spatialmo.result import domain_table
 from spatialmo.section import run_keys
 
 _OWNER = "explore"
@@ -32,7 +34,6 @@ class ExploreDock(Dock):
         self.overview = button(
             "Latent RGB", self._overview, "Blend the first three latent dimensions"
         )
-        self.export = button("Export…", self._export, "Each spot's domain, as CSV")
         self.outlines = QCheckBox("Outlines")
         self.outlines.clicked.connect(lambda on: state.change(outlines=on))
         self.filled = QCheckBox("Fill the gaps between spots")
@@ -48,13 +49,20 @@ class ExploreDock(Dock):
         self.add(self.job_bar)
         self._run_rows = (
             self.add(QLabel("Run"), self.runs),
-            self.add(self.domains, self.overview, self.export),
+            self.add(self.domains, self.overview),
         )
         self.add(self.legend, stretch=100)
         self.add(self.outlines, self.filled)
         self.add(QLabel("Opacity"), self.opacity)
         self.add(self.selected)
         self.add(self.clear, button("Fit to window", self.session.canvas.fit))
+        self.looks = {
+            name: button(name, partial(self.session.show_dock, name), tip)
+            for name, tip in CLOSER_LOOKS.items()
+        }
+        self.add(QLabel("Look closer"))
+        self.add(*list(self.looks.values())[:4])
+        self.add(*list(self.looks.values())[4:])
         self.column.addStretch(1)
 
     def refresh(self) -> None:
@@ -93,8 +101,3 @@ class ExploreDock(Dock):
     def _set_opacity(self, percent: int) -> None:
         if percent != round(100 * self.state.view.opacity):
             self.state.change(opacity=percent / 100)
-
-    def _export(self) -> None:
-        self.export_table(
-            _OWNER, "domains.csv", domain_table(self.state.data.mdata, str(self.state.run))
-        )

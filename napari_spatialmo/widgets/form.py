@@ -1,5 +1,6 @@
 """A magicgui form made from a parameter dataclass."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +8,7 @@ from magicgui import widgets
 from qtpy.QtWidgets import QFormLayout, QSizePolicy, QWidget
 
 from napari_spatialmo.widgets.parts import ignore_wheel, text
-from spatialmo.params import MethodParams, Option
+from spatialmo.params import MethodParams, Option, Settings
 
 
 def _field(rule: Option, optional: bool) -> Any:
@@ -17,6 +18,8 @@ def _field(rule: Option, optional: bool) -> Any:
         return widgets.CheckBox(text="")
     if rule.kind is Path:
         return widgets.FileEdit(nullable=True)
+    if rule.kind is str:
+        return widgets.LineEdit()
     assert rule.limits is not None
     low, high = rule.limits
     if rule.kind is float:
@@ -33,7 +36,7 @@ def _field(rule: Option, optional: bool) -> Any:
 class ParamsForm(QWidget):
     """Choosing a preset fills in its values, so the form always shows what will run."""
 
-    def __init__(self, params: type[MethodParams], skip: set[str]) -> None:
+    def __init__(self, params: type[Settings], skip: Collection[str] = ()) -> None:
         super().__init__()
         self._params, self.fields = params, {}
         layout = QFormLayout(self)
@@ -55,15 +58,19 @@ class ParamsForm(QWidget):
             label.setFixedWidth(112)
             layout.addRow(label, field.native)
         self._fill(vars(params()))
-        self.fields["preset"].changed.connect(self._apply_preset)
+        if "preset" in self.fields:
+            self.fields["preset"].changed.connect(self._apply_preset)
 
     def _fill(self, values: dict[str, Any]) -> None:
         for name, field in self.fields.items():
             if name in values:
-                unset = values[name] is None and isinstance(field, widgets.SpinBox)
-                field.value = field.min if unset else values[name]
+                value = values[name]
+                if value is None and isinstance(field, widgets.SpinBox | widgets.LineEdit):
+                    value = getattr(field, "min", "")
+                field.value = value
 
     def _apply_preset(self, preset: str) -> None:
+        assert issubclass(self._params, MethodParams)
         settings = vars(self._params.create(preset=preset))
         self._fill({name: settings[name] for name in self._params.PAPER})
 
@@ -76,4 +83,4 @@ class ParamsForm(QWidget):
 def _is_unset(field: Any) -> bool:
     if isinstance(field, widgets.SpinBox):
         return bool(field.native.specialValueText()) and field.value == field.min
-    return False
+    return isinstance(field, widgets.LineEdit) and not field.value.strip()

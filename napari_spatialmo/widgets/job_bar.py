@@ -14,11 +14,11 @@ from spatialmo.progress import Progress
 class JobBar(QWidget):
     def __init__(self, jobs: Jobs, owner: str) -> None:
         super().__init__()
-        self._jobs, self._owner, self._details = jobs, owner, ""
+        self._lanes, self._owner, self._details = (jobs, jobs.beside), owner, ""
         self._latest = Progress("", 0)
         self._begun, self._end = 0.0, 0.0
         self.message, self.bar = text(), QProgressBar()
-        self.cancel = button("Cancel", jobs.cancel)
+        self.cancel = button("Cancel", self._cancel)
         self.details = button("Details…", self._show_details)
         self._running = row(self.bar, self.cancel)
         self._running.layout().setStretch(1, 0)
@@ -29,8 +29,16 @@ class JobBar(QWidget):
         for widget in (self._running, self.message, self.details):
             layout.addWidget(widget)
             widget.hide()
-        jobs.progressed.connect(self._progressed)
-        jobs.ended.connect(self._ended)
+        for lane in self._lanes:
+            lane.progressed.connect(self._progressed)
+            lane.ended.connect(self._ended)
+
+    def _own_lanes(self) -> list[Jobs]:
+        return [lane for lane in self._lanes if lane.current and lane.current.owner == self._owner]
+
+    def _cancel(self) -> None:
+        for lane in self._own_lanes():
+            lane.cancel()
 
     def say(self, message: str, problem: bool = False) -> None:
         self.message.setText(message)
@@ -42,7 +50,7 @@ class JobBar(QWidget):
         self.say(message, problem=True)
 
     def _progressed(self, job: Job, progress: Progress) -> None:
-        if job.owner != self._owner or job is not self._jobs.current:
+        if all(job is not lane.current for lane in self._own_lanes()):
             return
         now = time.monotonic()
         if progress.fraction == 0:  # time spent waiting for the process says nothing of the pace
@@ -64,7 +72,7 @@ class JobBar(QWidget):
     def _ended(self, job: Job, error: Exception | None) -> None:
         if job.owner != self._owner:
             return
-        if (current := self._jobs.current) is None or current.owner != self._owner:
+        if not self._own_lanes():
             self._clock.stop()
             self._running.hide()
         if isinstance(error, Cancelled):

@@ -7,6 +7,7 @@ from qtpy.QtWidgets import QColorDialog, QListWidget, QListWidgetItem, QVBoxLayo
 
 from napari_spatialmo.state import State
 from napari_spatialmo.widgets.parts import button, row
+from spatialmo.labellings import domain_title
 
 
 def swatch_item(colour: str, title: str) -> QListWidgetItem:
@@ -53,8 +54,7 @@ class Legend(QWidget):
             self._shown, self._names, self._own_selection = shown, names, None
             self.list.clear()
             for name, size, colour in zip(names, sizes, colours, strict=True):
-                title = f"Domain {name}" if name.isdigit() else name
-                self.list.addItem(swatch_item(colour, f"{title}   ({size:,} spots)"))
+                self.list.addItem(swatch_item(colour, f"{domain_title(name)}   ({size:,} spots)"))
         for number, name in enumerate(names):
             hidden = name in state.view.hidden
             self.list.item(number).setCheckState(

@@ -1,6 +1,5 @@
 """The Load dock: open files, see and correct what was found, save."""
 
-import re
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -68,7 +67,7 @@ class LoadDock(Dock):
             return
         self._rebuild()  # a refused choice has to be shown as it was
         if isinstance(error, DecisionNeeded):
-            self.job_bar.refuse(re.sub(r"( with --\w+).*", ".", str(error)))
+            self.job_bar.refuse(error.without_options)
             self._replace_question(self._decision_row(error.decision, for_open_section=False))
 
     def _decision_row(self, decision: Decision, for_open_section: bool) -> QWidget:

@@ -1,6 +1,7 @@
 """The tabs of the Modules dock."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,10 @@ from superqt.utils import signals_blocked
 from napari_spatialmo.widgets.parts import Choice, Dock, button, row, text
 from napari_spatialmo.widgets.plots import HeatMap
 from napari_spatialmo.widgets.search_box import SearchBox
-from napari_spatialmo.widgets.table import FrameModel, Table
+from napari_spatialmo.widgets.table import FrameModel, Table, feature_table
 from spatialmo.display.paint.items import Feature, Group, Item, Latent
 from spatialmo.explain import partner_genes, resemblances
+from spatialmo.figures.tables import matrix
 from spatialmo.section import FEATURE_NOUNS, MODALITIES
 
 OWNER = "modules"
@@ -47,20 +49,21 @@ class Page(QWidget):
 
     def feature_table(self, headings: dict[str, str]) -> Table:
         """A table whose rows paint their feature."""
-        table = Table(
-            FrameModel({"feature": "Name", "modality": "Layer"} | headings), (120, 62, 60)
-        )
-
-        def paint(position: int) -> None:
-            chosen = table.source.frame.iloc[position]
-            self.state.paint(*self.beside(), Feature(chosen["modality"], chosen["feature"]))
-
-        table.chosen.connect(paint)
-        return table
+        headings = {"modality": "Layer"} | headings
+        return feature_table(headings, (120, 62, 60), lambda f: self.state.paint(*self.beside(), f))
 
     def beside(self) -> list[Item]:
         """What stays on the canvas beside a clicked feature."""
         return []
+
+    def figure_saver(self, heat_map: HeatMap, legend: str) -> QWidget:
+        def save() -> None:
+            table, levels = heat_map.shown
+            if len(table):
+                chart = partial(matrix, table, legend, limits=levels)
+                self.dock.export_figure(OWNER, "modules.pdf", lambda: chart)
+
+        return button("Figure…", save, "Save the heat map, at the size set in Export")
 
     def exporter(self, title: str, name: str, table: Callable[[], pd.DataFrame]) -> QWidget:
         return button(title, lambda: self.dock.export_table(OWNER, f"{name}.csv", table()))
@@ -86,8 +89,9 @@ class PairsPage(Page):
         self.fill(
             self.modality, self.costs, self.pairs, self.members,
             row(
-                self.exporter("Export pairs…", "matches", lambda: self.run["matches"]),
-                self.exporter("Export members…", "members", lambda: self.run["members"]),
+                self.exporter("Pairs…", "matches", lambda: self.run["matches"]),
+                self.exporter("Members…", "members", lambda: self.run["members"]),
+                self.figure_saver(self.costs, "1 − cost"),
             ),
         )  # fmt: skip
 
@@ -154,7 +158,8 @@ class PartnersPage(Page):
             "partners",
             lambda: self._matrix.reset_index(names="feature", allow_duplicates=True),
         )
-        self.fill(self.search, self.answer, self.genes, self.similarity, export)
+        savers = row(export, self.figure_saver(self.similarity, "Spearman correlation"))
+        self.fill(self.search, self.answer, self.genes, self.similarity, savers)
 
     def load(self) -> None:
         self.answer.setText("Find a feature to see the genes matched to it.")

@@ -27,6 +27,7 @@ from qtpy.QtWidgets import (
 )
 
 from napari_spatialmo.session import session_of
+from spatialmo.figures.paper import Chart
 
 
 class Dock(QScrollArea):
@@ -67,10 +68,10 @@ class Dock(QScrollArea):
         self.session.attach(self)
         if isinstance(dock := self.parentWidget(), QDockWidget) and not self.property("watching"):
             self.setProperty("watching", True)
-            dock.visibilityChanged.connect(self._visibility_changed)
+            dock.visibilityChanged.connect(self.refresh_soon)
         self._soon.start()
 
-    def _visibility_changed(self, visible: bool) -> None:
+    def refresh_soon(self, *_: object) -> None:
         self._soon.start()
 
     @property
@@ -89,6 +90,10 @@ class Dock(QScrollArea):
     def export_table(self, owner: str, name: str, table: pd.DataFrame) -> None:
         if path := self.ask_save_path(name, "Table (*.csv)"):
             self.do.write(owner, path, "spatialmo.io.tables:write_table", table, path)
+
+    def export_figure(self, owner: str, name: str, make: Callable[[], Chart]) -> None:
+        if path := self.ask_save_path(name, "PDF (*.pdf);;SVG (*.svg);;PNG (*.png)"):
+            self.do.write_figure(owner, path, make, self.session.paper)
 
     def ask_save_path(self, name: str, kinds: str) -> Path | None:
         dialog = QFileDialog(self, "Save as", name, kinds)
@@ -190,9 +195,12 @@ class Choice(QComboBox):
         if [(self.itemData(i), self.itemText(i)) for i in range(self.count())] != list(
             titles.items()
         ):
+            before = self.currentData()
             self.clear()
             for value, title in titles.items():
                 self.addItem(title, value)
+            if before in titles:
+                self.show_value(before)
 
     def show_value(self, value: str | None) -> None:
         self.setCurrentIndex(self.findData(value))

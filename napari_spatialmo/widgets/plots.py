@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 import pyqtgraph as pg
 from qtpy.QtCore import QSize, Qt, Signal
 
@@ -23,13 +24,14 @@ class Plot(pg.PlotWidget):
 
 
 class HeatMap(Plot):
-    """`clicked` gives the row and the column of a cell."""
+    """`clicked` gives the row and the column of a cell. `shown` is the matrix, with its levels."""
 
     clicked = Signal(int, int)
 
     def __init__(self) -> None:
         super().__init__()
         self.image = pg.ImageItem(axisOrder="row-major")
+        self.shown = pd.DataFrame(), (0.0, 1.0)
         self.marks = pg.ScatterPlotItem(size=7, pen="k", brush="w")
         self.addItem(self.image)
         self.addItem(self.marks)
@@ -46,6 +48,7 @@ class HeatMap(Plot):
         columns: Sequence[str],
         levels: tuple[float, float],
     ) -> None:
+        self.shown = pd.DataFrame(values, rows, columns), levels
         self.image.setImage(values, levels=levels, lut=pg.colormap.get("viridis").getLookupTable())
         for side, names in (("left", rows), ("bottom", columns)):
             ticks = [(i + 0.5, name) for i, name in enumerate(names)]

@@ -1,17 +1,22 @@
 """The Quality dock: leave thin or stray spots out of the runs, reversibly."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pyqtgraph as pg
 from napari import Viewer
 from qtpy.QtCore import QSize
 
+from napari_spatialmo.widgets.job_bar import JobBar
 from napari_spatialmo.widgets.parts import Choice, Dock, button, text
 from napari_spatialmo.widgets.plots import Plot
 from spatialmo.display.paint.items import Column
+from spatialmo.figures.spots import quality_chart
 from spatialmo.pp.quality import excluded
 from spatialmo.section import FEATURE_NOUNS, MODALITIES
 
+_OWNER = "quality"
 QUALITY = "Spots to leave out"
 _FATES = {"kept": "#56B4E9", "outside the limits": "#E69F00", "left out": "#D55E00"}
 
@@ -56,7 +61,7 @@ class QualityDock(Dock):
         state = self.state
         self.modality = Choice({}, lambda _: self._fill())
         self.depth, self.features, self.summary = Histogram(), Histogram(), text()
-        self.drop = button("Leave out those outside", lambda: self._exclude(self._outside()))
+        self.drop = button("Leave these out", lambda: self._exclude(self._outside()))
         self.drop_selected = button("Leave out selected", lambda: self._exclude(state.selection))
         self.restore = button("Bring back", self._restore, "The selected spots, or else all")
         self.add(self.modality)
@@ -64,8 +69,9 @@ class QualityDock(Dock):
             histogram.limits.sigRegionChanged.connect(self._preview)
             self.add(histogram, stretch=1)
         self.add(self.summary)
-        self.add(self.drop)
+        self.add(self.drop, button("Save figure…", self._save, "At the size set in Export"))
         self.add(self.drop_selected, self.restore)
+        self.add(JobBar(self.jobs, _OWNER))
         self._shown: object = None
         self._filling = False
 
@@ -110,6 +116,9 @@ class QualityDock(Dock):
     def _exclude(self, spots: np.ndarray | None) -> None:
         self.state.exclude(excluded(self.state.data.mdata) | spots)
         self._preview()
+
+    def _save(self) -> None:
+        self.export_figure(_OWNER, "quality.pdf", partial(quality_chart, self.state.data.features))
 
     def _restore(self) -> None:
         gone, chosen = excluded(self.state.data.mdata), self.state.selection

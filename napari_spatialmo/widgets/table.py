@@ -1,26 +1,17 @@
 """A sortable table over a DataFrame, smooth at a million rows."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from html import escape
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from qtpy.QtCore import QAbstractTableModel, QModelIndex, QSize, Qt, Signal
 from qtpy.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
+from spatialmo.describe import cell_text
+from spatialmo.display.paint.items import Feature
+
 _ROOT = QModelIndex()
-
-
-def cell_text(value: Any) -> str:
-    if isinstance(value, bool | np.bool_):
-        return "yes" if value else "no"
-    if not isinstance(value, float | np.floating):
-        return str(value)
-    size = abs(float(value))
-    if np.isnan(size):
-        return ""
-    return format(value, ",.0f" if size >= 100 else ".1g" if 0 < size < 0.01 else ".2f")
 
 
 class FrameModel(QAbstractTableModel):
@@ -108,6 +99,14 @@ class Table(QTableView):
     def sizeHint(self) -> QSize:
         return QSize(200, 100)
 
+    def show_frame(self, frame: pd.DataFrame | None) -> None:
+        """Showing what is already there keeps the place and the chosen row."""
+        frame = pd.DataFrame(columns=self.source.columns) if frame is None else frame
+        if frame is not self.source.frame and not (
+            len(frame) < 500 and frame.equals(self.source.frame)
+        ):
+            self.source.show(frame)
+
     def _selected(self) -> None:
         selection = self.selectionModel().selection()
         if not self._marking and not selection.isEmpty():
@@ -122,3 +121,16 @@ class Table(QTableView):
         else:
             self.clearSelection()
         self._marking = False
+
+
+def feature_table(
+    headings: dict[str, str], widths: tuple[int, ...], paint: Callable[[Feature], None]
+) -> Table:
+    """A table whose rows paint their feature."""
+    table = Table(FrameModel({"feature": "Name"} | headings), widths)
+
+    def chosen(position: int) -> None:
+        paint(Feature(*table.source.frame[["modality", "feature"]].iloc[position]))
+
+    table.chosen.connect(chosen)
+    return table

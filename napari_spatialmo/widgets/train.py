@@ -3,24 +3,29 @@
 import pandas as pd
 from napari import Viewer
 from qtpy.QtCore import QTimer
-from qtpy.QtWidgets import QFileDialog, QLabel, QSpinBox
+from qtpy.QtWidgets import QFileDialog, QLabel, QLineEdit, QSpinBox
 from superqt import QCollapsible
 
-from napari_spatialmo.actions import TRAIN
 from napari_spatialmo.jobs import Job
+from napari_spatialmo.training import TRAIN
 from napari_spatialmo.widgets.form import ParamsForm
 from napari_spatialmo.widgets.job_bar import JobBar
 from napari_spatialmo.widgets.parts import Choice, Dock, button, ignore_wheel, stack, text
 from napari_spatialmo.widgets.plots import Plot
 from napari_spatialmo.widgets.prior_editor import PriorEditor
 from spatialmo.describe import run_summary
+from spatialmo.errors import SpatialmoError
 from spatialmo.genome.builds import DOWNLOADABLE, NO_GENOME, SHIPPED
+from spatialmo.io.options import Decision, DecisionNeeded
+from spatialmo.jobs.batch import ClusterOptions
 from spatialmo.links.params import LinkParams
 from spatialmo.methods import METHODS
 from spatialmo.params import DomainParams, MethodParams
 from spatialmo.progress import Progress
 from spatialmo.section import notes
+from spatialmo.sweep import combinations, parse_sweep
 
+_CONSENSUS_SEEDS = 5
 _GTF = "gtf"
 _GENOMES = (
     {"": "Detect from the peaks"}
@@ -38,6 +43,16 @@ class TrainDock(Dock):
         ignore_wheel(self.domains)
         self.genome = Choice(_GENOMES, self._genome_chosen)
         self.run = button("Run", self._run)
+        self.consensus = button(
+            "Consensus", lambda: self._run(_CONSENSUS_SEEDS),
+            "Train five times; keep what they agree on, and each spot's stability",
+        )  # fmt: skip
+        self.bin = button("", self._bin, "Open the files again, with neighbouring spots merged")
+        self.bin.hide()
+        self._binning: Decision | None = None
+        self.sweep = QLineEdit(placeholderText="Sweep, as in seed=0,1,2; hops=1,3")
+        self.sweep.setToolTip("A run for each combination; options are named as in the manual")
+        self.cluster: ParamsForm | None = None
         self.recluster = button(
             "Recluster", self._recluster, "Apply another number of domains without training again"
         )
@@ -50,7 +65,7 @@ class TrainDock(Dock):
         self.edit_pairs = button("Edit possible links…", self._edit_pairs)
         self.expert = QCollapsible("Expert options")
         self.expert.layout().setContentsMargins(0, 0, 0, 0)
-        self._expert_content = stack(self.edit_pairs)
+        self._expert_content = stack(self.edit_pairs, self.sweep)
         self.expert.addWidget(self._expert_content)
         self.expert.toggled.connect(self._show_form)
         self.forms: dict[str, ParamsForm] = {}
@@ -63,12 +78,12 @@ class TrainDock(Dock):
         self.add(_label("Method"), self.method)
         self.add(_label("Domains"), self.domains)
         self._genome_row = self.add(_label("Genome"), self.genome)
-        self.add(self.run, self.recluster)
-        for widget in (self.job_bar, self.summary, self.plot, self.device, self.expert):
+        self.add(self.run, self.consensus, self.recluster)
+        for widget in (self.job_bar, self.bin, self.summary, self.plot, self.device, self.expert):
             self.add(widget)
         self.column.addStretch()
         self.jobs.progressed.connect(self._progressed)
-        self.jobs.ended.connect(self.refresh)
+        self.jobs.ended.connect(self._ended)
         self.jobs.device_found.connect(self.refresh)
         self.jobs.method_wanted.connect(self._run_method)
         QTimer.singleShot(300, self.jobs.warm_up)
@@ -83,10 +98,15 @@ class TrainDock(Dock):
         self._genome_row.setVisible(links and bool(state.section) and "atac" in state.data.features)
         self.edit_pairs.setVisible(links)
         self.edit_pairs.setEnabled(idle and state.section is not None)
-        self.run.setEnabled(idle and state.section is not None)
+        training = self.do.training
+        for start in (self.run, self.consensus):
+            start.setEnabled(state.section is not None and (idle or training.under_way))
+        self.run.setText("Queue" if training.under_way else "Run")
         self.recluster.setEnabled(idle and state.run is not None)
-        self.device.setText(f"Runs on: {self.jobs.device or 'checking…'}")
+        cluster = self.cluster and self.cluster.values()["cluster"]
+        self.device.setText(f"Runs on: {cluster or self.jobs.device or 'checking…'}")
         lines = ["Your edited pairs will be used."] * (self.pairs is not None and links)
+        lines += [f"{len(training.waiting)} more waiting; see Runs."] * bool(training.waiting)
         if state.run and idle:
             lines += [
                 run_summary(state.data.mdata, state.run),
@@ -101,11 +121,15 @@ class TrainDock(Dock):
         method = self.method.currentData()
         if method not in self.forms:
             self.forms[method] = ParamsForm(METHODS[method].params, skip={"n_domains", "genome"})
-            self._expert_content.layout().addWidget(self.forms[method])
+            self._expert_content.layout().insertWidget(2, self.forms[method])
         return self.forms[method]
 
     def _show_form(self) -> None:
         if self.expert.isExpanded():
+            if self.cluster is None:
+                self.cluster = ParamsForm(ClusterOptions)
+                self.cluster.fields["cluster"].native.editingFinished.connect(self.refresh)
+                self._expert_content.layout().addWidget(self.cluster)
             current = self.form()
             for form in self.forms.values():
                 form.setVisible(form is current)
@@ -121,21 +145,43 @@ class TrainDock(Dock):
                 chosen["prior"] = self.pairs
         return METHODS[method].params.create(**chosen)
 
-    def _run(self) -> None:
-        self._losses.clear()
-        self.plot.hide()
-        self.do.train(self.method.currentData(), self._params())
+    def _run(self, n_seeds: int = 1) -> None:
+        try:
+            params = self._params()
+            fixed = vars(params) | {"n_seeds": params.n_seeds if params.n_seeds > 1 else n_seeds}
+            swept = parse_sweep(type(params), self.sweep.text().split(";"))
+            runs = combinations(type(params), fixed, swept)
+            where = ClusterOptions(**self.cluster.values() if self.cluster else {})
+        except SpatialmoError as error:
+            self.job_bar.refuse(str(error))
+            return
+        self.do.training.request(self.method.currentData(), runs, where)
+
+    def _ended(self, job: Job, error: Exception | None) -> None:
+        can_reopen = isinstance(error, DecisionNeeded) and bool(self.state.project.origin.files)
+        self.bin.setVisible(job.owner == TRAIN and can_reopen)
+        if job.owner == TRAIN and isinstance(error, DecisionNeeded):
+            self._binning = error.decision
+            self.bin.setText(*error.decision.choices.values())
+            self.job_bar.refuse(error.without_options)
         self.refresh()
+
+    def _bin(self) -> None:
+        assert self._binning is not None
+        self.do.decide(self._binning, next(iter(self._binning.choices)), for_open_section=True)
 
     def _run_method(self, method: str) -> None:
         self.method.show_value(method)
         self._run()
 
     def _recluster(self) -> None:
-        self.do.recluster(DomainParams.recall(vars(self._params())))
+        self.do.training.recluster(DomainParams.recall(vars(self._params())))
         self.refresh()
 
     def _progressed(self, job: Job, progress: Progress) -> None:
+        if job.owner == TRAIN and progress.stage == "Starting":
+            self._losses.clear()
+            self.plot.hide()
         if job.owner == TRAIN and progress.loss is not None:
             self._losses.append(progress.loss)
             if not self._redraw.isActive():

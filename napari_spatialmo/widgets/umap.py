@@ -1,6 +1,8 @@
 """The UMAP dock: the embedding in the canvas's colours, sharing its selection."""
 
+import copy
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from napari_spatialmo.widgets.job_bar import JobBar
 from napari_spatialmo.widgets.parts import Dock, button, held_keys, text
 from napari_spatialmo.widgets.plots import GREY, Plot
 from spatialmo.display.paint.values import colouring
+from spatialmo.figures.spots import umap_chart
 
 _OWNER = "umap"
 _SIDE = 400  # the points are painted as an image, which is as quick for a million as for a few
@@ -50,6 +53,7 @@ class UmapDock(Dock):
         for widget in (self.hint, self.compute, self.job_bar):
             self.add(widget)
         self.add(self.plot, stretch=100)
+        self.save = self.add(button("Save figure…", self._save, "At the size set in Export"))
         self.column.addStretch(1)
 
     def points(self) -> np.ndarray | None:
@@ -65,6 +69,7 @@ class UmapDock(Dock):
     def refresh(self) -> None:
         state, points = self.state, self.points()
         self.plot.setVisible(points is not None)
+        self.save.setVisible(points is not None)
         self.compute.setVisible(points is None and state.run is not None)
         if points is None:
             self.hint.setText(
@@ -96,6 +101,10 @@ class UmapDock(Dock):
         self.jobs.start(
             _OWNER, "Starting", lambda remote: remote("spatialmo.umap:umap", embedding, kept), keep
         )
+
+    def _save(self) -> None:
+        layout = self.state.data.mdata.obsm[f"X_{self.state.run}_umap"]
+        self.export_figure(_OWNER, "umap.pdf", partial(umap_chart, copy.copy(self.state), layout))
 
     def _select(self, outline: np.ndarray) -> None:
         if (points := self.points()) is not None:

@@ -6,20 +6,21 @@ from typing import TYPE_CHECKING, Any
 from spatialmo.errors import SpatialmoError
 
 if TYPE_CHECKING:
-    from spatialmo import tl
+    from spatialmo import pl, tl
     from spatialmo.io.read import read
     from spatialmo.io.write import write
+    from spatialmo.notebook import view
     from spatialmo.samples import sample
 
-__all__ = ["SpatialmoError", "read", "sample", "tl", "write"]
+__all__ = ["SpatialmoError", "pl", "read", "sample", "tl", "view", "write"]
 
-_HOMES = {"read": "io.read", "write": "io.write", "sample": "samples"}
+_HOMES = {"read": "io.read", "write": "io.write", "sample": "samples", "view": "notebook"}
 
 
 def __getattr__(name: str) -> Any:
     # Loaded on first use, so that the model imports on a node that has only torch and SciPy.
-    if name == "tl":
-        return import_module("spatialmo.tl")
+    if name in ("tl", "pl"):
+        return import_module(f"spatialmo.{name}")
     if name in _HOMES:
         return getattr(import_module(f"spatialmo.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'spatialmo' has no attribute '{name}'")

@@ -36,7 +36,21 @@ def run_summary(mdata: MuData, key: str) -> str:
     params = run["params"]
     suggested = " (a suggested number)" * bool(params["n_domains_suggested"])
     found = f"{params['n_domains']} domains{suggested}"
+    if f"{key}_stability" in mdata.obs:
+        stable = np.mean(mdata.obs[f"{key}_stability"].dropna() == 1)
+        found += f" (all {params['n_seeds']} seeds agree on {stable:.0%} of spots)"
     if len(links := run.get("links", [])):
         found += f" and {links['called'].sum():,} called links of {len(links):,}"
     device = "CPU" if params["device"] == "cpu" else "GPU"
     return f"{found}, in {params['seconds']:.1f} s on the {device}."
+
+
+def cell_text(value: Any) -> str:
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if not isinstance(value, float | np.floating):
+        return str(value)
+    size = abs(float(value))
+    if np.isnan(size):
+        return ""
+    return format(value, ",.0f" if size >= 100 else ".1g" if size < 0.01 else ".2f")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -19,6 +21,8 @@ if TYPE_CHECKING:
     from anndata import AnnData
     from mudata import MuData
 
+_CONTRASTED = 20_000  # spots of a selection
+
 
 class FeatureValues:
     """Quick access to the columns of one modality."""
@@ -27,6 +31,7 @@ class FeatureValues:
         self.labels: pd.Index = feature_labels(adata)
         self.kind = value_kind(adata)
         self.normaliser: Normaliser = fit_normaliser(adata.X, modality, self.kind)
+        self._rows = adata.X
         self._columns = sp.csc_matrix(adata.X, dtype=np.float32)
         self._columns.sum_duplicates()
         self.detected = np.asarray((self._columns != 0).sum(axis=1)).ravel()
@@ -40,7 +45,7 @@ class FeatureValues:
         return values
 
     def normalised(self, label: str) -> np.ndarray:
-        return self.normaliser.column(self.raw(label), self.labels.get_loc(label))
+        return self.normaliser.entries(self.raw(label), slice(None), self.labels.get_loc(label))
 
     def normalised_columns(self, labels: pd.Index | list[str]) -> sp.csr_matrix:
         at = self.labels.get_indexer(labels)
@@ -51,17 +56,34 @@ class FeatureValues:
             self._columns[:, at]
         )
 
+    def normalised_rows(self, spots: np.ndarray | None = None) -> sp.csr_matrix:
+        if spots is None:
+            return self.normaliser.matrix(self._rows)
+        some = replace(self.normaliser, spot_factor=self.normaliser.spot_factor[spots])
+        return some.matrix(self._rows[spots])
+
+    def blocks(self, size: int = 500_000) -> Iterator[tuple[float, sp.csc_matrix]]:
+        """All columns, normalised, about `size` stored values at a time, with the share done."""
+        pointers, first = self._columns.indptr, 0
+        while first < len(self.labels):
+            end = np.searchsorted(pointers, int(pointers[first]) + size, side="right") - 1
+            columns = slice(first, max(int(end), first + 1))
+            block = self._columns[:, columns]
+            owners = np.repeat(np.arange(first, columns.stop), np.diff(block.indptr))
+            block.data = self.normaliser.entries(block.data, block.indices, owners)
+            yield first / len(self.labels), block
+            first = columns.stop
+
     @cached_property
-    def _standardised(self) -> tuple[sp.csr_matrix, np.ndarray, np.ndarray]:
-        values = self.normaliser.matrix(self._columns)
-        return values, *moments(values)
+    def _moments(self) -> np.ndarray:
+        return np.hstack([moments(block.tocsr()) for _, block in self.blocks(5_000_000)])
 
     def contrast(self, spots: np.ndarray) -> np.ndarray:
         """Each feature's mean in a mask minus its mean elsewhere, in standard deviations."""
-        values, mean, deviation = self._standardised
-        share = spots.mean()
-        inside = np.asarray(values[spots].mean(axis=0)).ravel()
-        return (inside - mean) / max(1 - share, 1e-9) / np.where(deviation > 0, deviation, np.inf)
+        (mean, deviation), chosen = self._moments, np.flatnonzero(spots)
+        sample = np.sort(np.random.default_rng(0).permutation(chosen)[:_CONTRASTED])
+        inside, rest = moments(self.normalised_rows(sample))[0], max(1 - spots.mean(), 1e-9)
+        return (inside - mean) / rest / np.where(deviation > 0, deviation, np.inf)
 
 
 class Denoiser:

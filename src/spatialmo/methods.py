@@ -20,14 +20,20 @@ class SingleModalityParams(MethodParams):
 
 @dataclass(frozen=True)
 class Method:
-    """`fit` names a function (mdata, prepared, params, device, report) -> Fit."""
+    """`fit` names a function (mdata, prepared, params, device, report, checkpoints) -> Fit.
+
+    The two rates estimate a run's memory, from its spots and its non-zero values.
+    """
 
     title: str
     params: type[MethodParams]
     fit: str
     integrates: bool = True
+    bytes_per_value: float = 25
+    bytes_per_spot: float = 2500
 
 
+RUN = "spatialmo.pipeline:run_method"
 METHODS = {
     "multigate": Method("MultiGATE", MultiGATEParams, "spatialmo.multigate.fit:fit"),
     "spamfg": Method("SpaMFG", SpaMFGParams, "spatialmo.spamfg.fit:fit"),

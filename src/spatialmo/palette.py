@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 if TYPE_CHECKING:
+    import pandas as pd
     from mudata import MuData
 
 # Okabe and Ito's set, without black.
@@ -65,3 +66,8 @@ def stored_colours(mdata: "MuData", column: str, count: int) -> list[str]:
     if not all(re.match(r"#[0-9a-fA-F]{6}", colour) for colour in chosen):
         chosen = []
     return chosen if len(chosen) == count else chosen + list(palette(count)[len(chosen) :])
+
+
+def colours_by_name(mdata: "MuData", labels: "pd.Series") -> dict[str, str]:
+    names = labels.cat.categories
+    return dict(zip(names, stored_colours(mdata, str(labels.name), len(names)), strict=True))

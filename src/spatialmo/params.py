@@ -19,6 +19,13 @@ class Option:
     choices: tuple[str, ...] | None = None
     flag: str | None = None
 
+    def parse(self, text: str) -> Any:
+        answers = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+        try:
+            return answers[text.strip().lower()] if self.kind is bool else self.kind(text.strip())
+        except (KeyError, ValueError) as error:
+            raise SpatialmoError(f"{self.label} cannot be '{text.strip()}'.") from error
+
 
 def option(default: Any, label: str, help: str, kind: type | None = None, **rules: Any) -> Any:
     described = Option(label, help, kind or type(default), **rules)
@@ -39,6 +46,11 @@ class Settings:
         if unknown := chosen.keys() - cls.options().keys():
             raise SpatialmoError(f"There is no option '{min(unknown)}' here.")
         return cls(**{name: earlier[name] for name in cls.options() if name in earlier} | chosen)
+
+    @classmethod
+    def take(cls, chosen: dict[str, Any]) -> Self:
+        """Remove from `chosen` the options that belong here."""
+        return cls(**{name: chosen.pop(name) for name in cls.options() if name in chosen})
 
     def __post_init__(self) -> None:
         for name, rule in self.options().items():
@@ -93,6 +105,13 @@ class MethodParams(DomainParams):
         "auto", "Device", "'auto' takes CUDA, then Apple's MPS, then the CPU.",
         choices=("auto", "cpu", "cuda", "mps"),
     )  # fmt: skip
+    n_seeds: int = option(
+        1, "Seeds", "Train this many times; keep the consensus and each spot's stability.",
+        limits=(1, 100), flag="seeds",
+    )  # fmt: skip
+    check_memory: bool = option(
+        True, "Check memory first", "Refuse a run that is estimated not to fit into memory."
+    )
     min_genes: int = option(
         0, "Fewest genes per spot", "Spots with fewer detected genes get no domain.",
         limits=(0, 100_000),

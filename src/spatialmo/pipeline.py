@@ -1,23 +1,32 @@
 """A run from start to end. The window, the CLI and the Python API all come through here."""
 
 import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from mudata import MuData
 
 from spatialmo.device import choose_device
-from spatialmo.domains.find import find_domains
+from spatialmo.domains.consensus import consensus
+from spatialmo.domains.find import find_domains, largest_first
 from spatialmo.errors import SpatialmoError
+from spatialmo.fingerprint import run_digest
 from spatialmo.genome.antibodies import SPECIES_BUILD, antibody_genes
 from spatialmo.io.checks import check_section
-from spatialmo.methods import METHODS
+from spatialmo.jobs.checkpoints import Arrays, Checkpoints
+from spatialmo.memory import check_memory
+from spatialmo.methods import METHODS, Method
 from spatialmo.params import DomainParams, MethodParams
 from spatialmo.pp.graph import load_squidpy, spatial_graph
-from spatialmo.pp.prepare import kept_layout, prepare
+from spatialmo.pp.layout import find_layout
+from spatialmo.pp.prepare import prepare
 from spatialmo.progress import Progress, Report, silent, within
 from spatialmo.result import Domains, Fit, Result, stored_embedding
 from spatialmo.section import MODALITIES, facts, modalities
@@ -25,11 +34,7 @@ from spatialmo.section import MODALITIES, facts, modalities
 _RECORDED = ("napari-spatialmo", "torch", "numpy", "scipy", "scikit-learn", "squidpy")
 
 
-def run_method(mdata: MuData, name: str, params: MethodParams, report: Report = silent) -> Result:
-    """Prepare, fit and cluster, leaving `mdata` as it is."""
-    started, method = time.perf_counter(), METHODS[name]
-    report(Progress("Preparing the data", 0))
-    check_section(mdata)
+def _modalities_used(mdata: MuData, method: Method, params: MethodParams) -> list[str]:
     used = params.modalities_used(modalities(mdata))
     if absent := [modality for modality in used if modality not in mdata.mod]:
         raise SpatialmoError(f"This section has no {MODALITIES[absent[0]]} data.")
@@ -41,13 +46,38 @@ def run_method(mdata: MuData, name: str, params: MethodParams, report: Report = 
         raise SpatialmoError(
             f"{method.title} needs two or more modalities, but only {MODALITIES[used[0]]} is open."
         )
-    device = choose_device(params.device)
-    prepared = prepare(mdata, params)
-    fit: Fit = resolve_name(method.fit)(
-        mdata, prepared, params, device.name, within(report, 0.1, 0.92)
+    return used
+
+
+def run_method(mdata: MuData, name: str, params: MethodParams, report: Report = silent) -> Result:
+    """Prepare, fit and cluster, leaving `mdata` as it is."""
+    started, method = time.perf_counter(), METHODS[name]
+    report(Progress("Preparing the data", 0))
+    check_section(mdata)
+    used = _modalities_used(mdata, method, params)
+    if params.check_memory:
+        check_memory(mdata, method, used)
+    device, checkpoints = (
+        choose_device(params.device),
+        Checkpoints(partial(run_digest, mdata, name, params)),
     )
-    report(Progress("Finding domains", 0.92))
-    domains = find_domains(fit.embedding, prepared.graph, prepared.kept, params)
+    prepared = prepare(mdata, params)
+
+    def attempt(number: int, n_domains: int | None) -> tuple[Fit, Domains]:
+        share = within(
+            within(report, 0.1, 1), number / params.n_seeds, (number + 1) / params.n_seeds
+        )
+        seed = (params.random_state + number) % 2**31
+        own = replace(params, random_state=seed, n_domains=n_domains)
+        fit = resolve_name(method.fit)(
+            mdata, prepared, own, device.name, within(share, 0, 0.9), checkpoints.under(str(seed))
+        )
+        share(Progress("Finding domains", 0.9))
+        return fit, find_domains(fit.embedding, prepared.graph, prepared.kept, own)
+
+    fit, domains = attempt(0, params.n_domains)
+    if params.n_seeds > 1:
+        domains = _with_other_seeds(domains, attempt, params.n_seeds, checkpoints)
     record = vars(params) | fit.settled
     record |= {
         "method": name,
@@ -57,8 +87,26 @@ def run_method(mdata: MuData, name: str, params: MethodParams, report: Report = 
         "seconds": round(time.perf_counter() - started, 2),
         "versions": {package: version(package) for package in _RECORDED},
     }
-    stored = {"params": storable(record), "notes": prepared.notes + fit.notes, **fit.stored}
-    return Result(fit.embedding, domains, stored)
+    notes = prepared.notes + fit.notes + checkpoints.notes
+    checkpoints.clear()
+    return Result(
+        fit.embedding, domains, {"params": storable(record), "notes": notes, **fit.stored}
+    )
+
+
+def _with_other_seeds(
+    first: Domains,
+    attempt: Callable[[int, int], tuple[Fit, Domains]],
+    n_seeds: int,
+    checkpoints: Checkpoints,
+) -> Domains:
+    def labels_of(number: int) -> Arrays:
+        return {"labels": attempt(number, max(2, first.settings["n_domains"]))[1].labels}
+
+    others = (checkpoints.stage(f"seed-{n}", partial(labels_of, n)) for n in range(1, n_seeds))
+    labels, stability = consensus([first.labels, *(other["labels"] for other in others)])
+    settings = first.settings | {"n_seeds": n_seeds, "n_domains": len(np.unique(labels))}
+    return replace(first, labels=largest_first(labels), settings=settings, stability=stability)
 
 
 def storable(settings: dict[str, Any]) -> dict[str, Any]:
@@ -78,7 +126,8 @@ def recluster(mdata: MuData, key: str, params: DomainParams, report: Report = si
     """New domains from a stored run's embedding."""
     report(Progress("Finding domains", 0.1))
     kept, embedding = stored_embedding(mdata, key)
-    return find_domains(embedding, spatial_graph(kept_layout(mdata, kept)), kept, params)
+    graph = spatial_graph(find_layout(mdata.obsm["spatial"]).of(kept))
+    return find_domains(embedding, graph, kept, params)
 
 
 def warm_up() -> str:

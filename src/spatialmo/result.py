@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import count, islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -38,12 +38,14 @@ class Fit:
 
 @dataclass
 class Domains:
-    """A label from 0 for each `kept` spot. `modality_weights` come from WNN only."""
+    """A label from 0 for each `kept` spot. `modality_weights` come from WNN only, and
+    `stability` from a consensus of seeds."""
 
     kept: np.ndarray
     labels: np.ndarray
     settings: dict[str, Any]
     modality_weights: dict[str, np.ndarray] = field(default_factory=dict)
+    stability: np.ndarray | None = None
 
 
 @dataclass
@@ -53,8 +55,19 @@ class Result:
     stored: dict[str, Any]
 
 
+def run_slots(key: str) -> list[str]:
+    """Where in `obsm` a run may keep something."""
+    return [f"X_{key}", f"{key}_scores", f"{key}_factors", f"X_{key}_umap"]
+
+
+def run_columns(mdata: MuData, key: str) -> list[str]:
+    """Where in `obs` a run may keep something; its domains first."""
+    return [f"{key}_domain", f"{key}_stability", *(f"{key}_weight_{name}" for name in mdata.mod)]
+
+
 def _is_taken(mdata: MuData, key: str) -> bool:
-    return key in mdata.uns or f"X_{key}" in mdata.obsm or f"{key}_domain" in mdata.obs
+    used = {*mdata.obsm, *mdata.obs}
+    return key in mdata.uns or not used.isdisjoint([key, *run_slots(key), *run_columns(mdata, key)])
 
 
 def check_key(mdata: MuData, key: str) -> None:
@@ -65,13 +78,19 @@ def check_key(mdata: MuData, key: str) -> None:
         raise SpatialmoError(f"The name '{key}' is used by other data; choose another for the run.")
 
 
-def free_key(mdata: MuData, method: str) -> str:
+def free_keys(mdata: MuData, stem: str, number: int) -> list[str]:
     """`multigate`, then `multigate_2`, and so on."""
-    names = (method if n == 1 else f"{method}_{n}" for n in count(1))
-    return next(name for name in names if not _is_taken(mdata, name))
+    names = (stem if n == 1 else f"{stem}_{n}" for n in count(1))
+    return list(islice((name for name in names if not _is_taken(mdata, name)), number))
+
+
+def free_key(mdata: MuData, stem: str) -> str:
+    return free_keys(mdata, stem, 1)[0]
 
 
 def _all_spots(values: np.ndarray, kept: np.ndarray, fill: float) -> np.ndarray:
+    if kept.all():
+        return values
     full = np.full((len(kept), *values.shape[1:]), fill, dtype=values.dtype)
     full[kept] = values
     return full
@@ -79,10 +98,10 @@ def _all_spots(values: np.ndarray, kept: np.ndarray, fill: float) -> np.ndarray:
 
 def store_result(mdata: MuData, key: str, result: Result) -> None:
     kept = result.domains.kept
+    for stale in run_slots(key):
+        mdata.obsm.pop(stale, None)
     mdata.obsm[f"X_{key}"] = _all_spots(result.embedding.joint, kept, 0)
     mdata.obsm[f"{key}_scores"] = _all_spots(result.embedding.own_scores, kept, 0)
-    for stale in (f"{key}_factors", f"X_{key}_umap"):
-        mdata.obsm.pop(stale, None)
     if result.embedding.factors is not None:
         mdata.obsm[f"{key}_factors"] = _all_spots(result.embedding.factors, kept, 0)
     for name, adata in mdata.mod.items():
@@ -99,8 +118,9 @@ def store_domains(mdata: MuData, key: str, domains: Domains) -> None:
     names = [str(number + 1) for number in range(domains.labels.max() + 1)]
     codes = _all_spots(domains.labels, domains.kept, -1)
     mdata.obs[f"{key}_domain"] = pd.Categorical.from_codes(codes, names)
-    stale = mdata.obs.columns.intersection([f"{key}_weight_{name}" for name in mdata.mod])
-    mdata.obs.drop(columns=stale, inplace=True)
+    mdata.obs.drop(columns=run_columns(mdata, key)[1:], inplace=True, errors="ignore")
+    if domains.stability is not None:
+        mdata.obs[f"{key}_stability"] = _all_spots(domains.stability, domains.kept, np.nan)
     for name, weight in domains.modality_weights.items():
         mdata.obs[f"{key}_weight_{name}"] = _all_spots(weight, domains.kept, np.nan)
     mdata.uns[key]["params"].update(domains.settings)
@@ -133,8 +153,12 @@ def stored_embedding(mdata: MuData, key: str) -> tuple[np.ndarray, Embedding]:
     return kept, Embedding(mdata.obsm[slot][kept], by_modality, mdata.obsm[f"{key}_scores"][kept])
 
 
-def domain_table(mdata: MuData, key: str) -> pd.DataFrame:
-    stored_run(mdata, key)
+def domain_table(mdata: MuData, key: str | None, annotation: str | None = None) -> pd.DataFrame:
+    """Each spot with its place, its domain in a run, and its label in an annotation."""
     x, y = np.asarray(mdata.obsm["spatial"]).T[:2]
-    domains = mdata.obs[f"{key}_domain"].to_numpy()
-    return pd.DataFrame({"barcode": mdata.obs_names, "x": x, "y": y, "domain": domains})
+    table = pd.DataFrame({"barcode": mdata.obs_names, "x": x, "y": y})
+    columns = {"annotation": annotation, "source": f"{annotation}_source"} if annotation else {}
+    if key is not None:
+        stored_run(mdata, key)
+        columns = {"domain": f"{key}_domain", "stability": f"{key}_stability"} | columns
+    return table.assign(**{n: mdata.obs[c].array for n, c in columns.items() if c in mdata.obs})

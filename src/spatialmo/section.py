@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
+
+from spatialmo.errors import SpatialmoError
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -50,6 +53,17 @@ def feature_labels(adata: AnnData) -> pd.Index:
         return names
     repeats = names.to_series().groupby(level=0).cumcount()
     return pd.Index([f"{n} ({i + 1})" if i else n for n, i in zip(names, repeats, strict=True)])
+
+
+def spot_mask(mdata: MuData, spots: Any) -> np.ndarray:
+    """From a mask, positions or barcodes."""
+    if not isinstance(spots, slice) and np.asarray(spots).dtype.kind in "OU":
+        barcodes, spots = np.asarray(spots), mdata.obs_names.get_indexer(spots)
+        if (spots < 0).any():
+            raise SpatialmoError(f"There is no spot named '{barcodes[spots.argmin()]}'.")
+    mask = np.zeros(mdata.n_obs, bool)
+    mask[spots] = True
+    return mask
 
 
 def run_keys(mdata: MuData) -> list[str]:

@@ -3,6 +3,7 @@
 from mudata import MuData
 
 from spatialmo.arrays import join, soft_unit_rows
+from spatialmo.jobs.checkpoints import Checkpoints
 from spatialmo.methods import SingleModalityParams
 from spatialmo.pp.components import section_components
 from spatialmo.pp.graph import smooth_within_borders
@@ -12,10 +13,16 @@ from spatialmo.result import Embedding, Fit
 
 
 def fit(
-    mdata: MuData, prepared: Prepared, params: SingleModalityParams, device: str, report: Report
+    mdata: MuData,
+    prepared: Prepared,
+    params: SingleModalityParams,
+    device: str,
+    report: Report,
+    checkpoints: Checkpoints,
 ) -> Fit:
     report(Progress("Finding spatial patterns", 0))
-    ((name, components),) = section_components(prepared, 30, params.random_state, device).items()
+    found = section_components(prepared, 30, params.random_state, device, checkpoints)
+    ((name, components),) = found.items()
     scores = components.scores
     smoothed = smooth_within_borders(prepared.graph, soft_unit_rows(scores), rounds=3)
     return Fit(Embedding(join([smoothed], [1], 30), {}, scores), settled={"modality": name})

@@ -1,8 +1,10 @@
 """A two-dimensional picture of an embedding."""
 
 import numpy as np
+from mudata import MuData
 
 from spatialmo.progress import Progress, Report, silent
+from spatialmo.result import stored_embedding
 
 _LAID_OUT = 15_000  # further spots are placed among their nearest
 
@@ -26,3 +28,10 @@ def umap(embedding: np.ndarray, kept: np.ndarray, report: Report = silent) -> np
         placer = KNeighborsRegressor(3, weights="distance").fit(embedding[chosen], layout[chosen])
         layout[others] = placer.predict(embedding[others])
     return layout
+
+
+def stored_umap(mdata: MuData, key: str, report: Report = silent) -> np.ndarray:
+    """A run's UMAP, computed if it has none."""
+    kept, _ = stored_embedding(mdata, key)
+    layout = mdata.obsm.get(f"X_{key}_umap")
+    return umap(mdata.obsm[f"X_{key}"], kept, report) if layout is None else layout

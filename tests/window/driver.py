@@ -12,6 +12,7 @@ from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QApplication, QLineEdit
 
 from napari_spatialmo.app import open_window
+from napari_spatialmo.widgets.chart_view import ChartView
 
 
 def pause(milliseconds):
@@ -49,8 +50,13 @@ class Driver:
 
     def finish(self):
         self.settle()
-        self.wait(lambda: self.jobs.current is None)
-        self.settle()
+        while not self.idle():  # one answer may lead to the next question
+            self.wait(self.idle)
+            self.settle()
+
+    def idle(self):
+        charts = self.window.findChildren(ChartView)
+        return not (self.jobs.current or self.jobs.beside.current or any(c.busy for c in charts))
 
     def dock(self, name):
         dock = self.session.show_dock(name)

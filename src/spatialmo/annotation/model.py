@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import linear_sum_assignment
 
 from spatialmo.annotation.edit import (
     FROM_MODEL,
@@ -25,10 +24,11 @@ from spatialmo.annotation.edit import (
     description_of,
 )
 from spatialmo.annotation.history import History, Listener
+from spatialmo.domains.agreement import overlaps, partners
 from spatialmo.errors import SpatialmoError
-from spatialmo.palette import free_colour, stored_colours
+from spatialmo.palette import colours_by_name, free_colour
 from spatialmo.result import stored_run
-from spatialmo.section import KEY
+from spatialmo.section import KEY, run_keys, spot_mask
 
 if TYPE_CHECKING:
     from mudata import MuData
@@ -42,7 +42,8 @@ def annotation_names(mdata: MuData) -> list[str]:
 
 def is_free_name(mdata: MuData, name: str) -> bool:
     columns = {name, f"{name}_source", f"{name}_model"}
-    return not (columns & set(mdata.obs.columns) or name.endswith("_domain") or name == "_index")
+    taken = {*mdata.obs.columns, *run_keys(mdata)}
+    return not (columns & taken or name.endswith("_domain") or name == "_index")
 
 
 class Annotation:
@@ -74,10 +75,7 @@ class Annotation:
         if run is not None:
             stored_run(mdata, run)
             labels, description = mdata.obs[f"{run}_domain"], f"Start from {run}"
-            names = labels.cat.categories
-            known = dict(
-                zip(names, stored_colours(mdata, f"{run}_domain", len(names)), strict=True)
-            )
+            known = colours_by_name(mdata, labels)
         labels = pd.Series([None] * mdata.n_obs if labels is None else labels, dtype="category")
         if len(labels) != mdata.n_obs:
             raise SpatialmoError(f"There are {len(labels):,} labels for {mdata.n_obs:,} spots.")
@@ -123,20 +121,11 @@ class Annotation:
                 return i
         raise SpatialmoError(f"There is no domain named '{name}'.")
 
-    def _mask(self, spots: Any) -> np.ndarray:
-        if not isinstance(spots, slice) and np.asarray(spots).dtype.kind in "OU":
-            barcodes, spots = np.asarray(spots), self.history.mdata.obs_names.get_indexer(spots)
-            if (spots < 0).any():
-                raise SpatialmoError(f"There is no spot named '{barcodes[spots.argmin()]}'.")
-        mask = np.zeros(len(self.labels), bool)
-        mask[spots] = True
-        return mask
-
     def _relabel(
         self, what: str, spots: Any, labels: Any, source: int, domains: Domains | None = None
     ) -> None:
         """`what` may hold {count}, the number of spots."""
-        chosen = self._mask(spots) & ~self.locked
+        chosen = spot_mask(self.history.mdata, spots) & ~self.locked
         state = self.history.state.copy()
         np.copyto(state[LABEL], labels, where=chosen, casting="unsafe")
         state[SOURCE, chosen] = source
@@ -198,7 +187,7 @@ class Annotation:
     def split(self, name: str, part: Any) -> None:
         """Move those spots of a domain that are in `part`, as `halves` finds it, to a new one."""
         (i,) = self._unlocked([name])
-        spots = self._mask(part)
+        spots = spot_mask(self.history.mdata, part)
         domains = dict(self.domains)
         new = _add(domains, beyond=self.history.state[MODEL].max())
         what = f"Split {{count}} spots off {name}"
@@ -231,15 +220,10 @@ class Annotation:
         """Take a newer run's domains, under the present names, wherever nothing was corrected."""
         stored_run(self.history.mdata, run)
         new = self.history.mdata.obs[f"{run}_domain"].cat.codes.to_numpy()
-        both = (new != NONE) & (self.labels != NONE)
-        overlap = np.zeros((new.max() + 1, max(self.domains, default=0) + 1))
-        np.add.at(overlap, (new[both], self.labels[both]), 1)
-        matched = dict(zip(*linear_sum_assignment(overlap, maximize=True), strict=True))
+        shape = (max(self.domains, default=0) + 1, int(new.max()) + 1)
+        matched = partners(overlaps(self.labels, new, shape))
         domains, beyond = dict(self.domains), self.history.state[MODEL].max()
-        ids = [
-            matched[k] if k in matched and overlap[k, matched[k]] else _add(domains, beyond=beyond)
-            for k in range(len(overlap))
-        ]
+        ids = [i if i != NONE else _add(domains, beyond=beyond) for i in matched]
         state = self.history.state.copy()
         state[MODEL] = np.array([*ids, NONE])[new]
         free = ~self.fixed & (state[SOURCE] != FROM_SUGGESTION)

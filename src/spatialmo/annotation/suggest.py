@@ -23,14 +23,14 @@ from spatialmo.arrays import principal_scores, soft_unit_rows, unit_spread
 from spatialmo.errors import SpatialmoError
 from spatialmo.feature_values import all_feature_values
 from spatialmo.pp.layout import find_layout, nearest_spots
-from spatialmo.pp.variable import moments
+from spatialmo.pp.pca import standardised_pca
 
 if TYPE_CHECKING:
     from mudata import MuData
 
 _MOST_SEEDS = 500
 _SURROUNDING_ROUNDS = 10
-_PCA_FEATURES, _COMPONENTS = 2000, 30
+_COMPONENTS = 30
 _BLOCK_WEIGHTS = (1, 0.5, 1, 1, 0.7)  # own values, smoothed, surroundings, position, depth
 _BELIEF = 0.5  # in a present label, where the user's word is 1
 Kernel = Callable[[np.ndarray | slice, np.ndarray], np.ndarray]
@@ -63,7 +63,10 @@ def spot_space(mdata: MuData, run: str | None = None) -> SpotSpace:
     neighbours = nearest_spots(layout)
     if run is None:
         own = np.hstack(
-            [_pca(f.normalised_columns(f.labels)) for f in all_feature_values(mdata).values()]
+            [
+                standardised_pca(f.normalised_rows(), _COMPONENTS)
+                for f in all_feature_values(mdata).values()
+            ]
         )
         own = soft_unit_rows(own)
         smoothed = own[neighbours].mean(axis=0)
@@ -85,18 +88,6 @@ def spot_space(mdata: MuData, run: str | None = None) -> SpotSpace:
         unit_spread(layout.positions),
         neighbours,
     )
-
-
-def _pca(values: sp.csr_matrix) -> np.ndarray:
-    from sklearn.utils.extmath import randomized_svd
-
-    mean, deviation = moments(values)
-    varying = np.argsort(-deviation)[:_PCA_FEATURES]
-    scale = 1 / np.maximum(deviation[varying], 1e-6)
-    values = values[:, varying] @ sp.diags(scale)
-    sample = values[:: max(1, values.shape[0] // 10_000)].toarray() - mean[varying] * scale
-    axes = randomized_svd(sample, min(_COMPONENTS, *sample.shape), random_state=0)[2]
-    return unit_spread(values @ axes.T)
 
 
 def _bell(a: np.ndarray, b: np.ndarray, width: float) -> np.ndarray:

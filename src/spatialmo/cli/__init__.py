@@ -11,11 +11,10 @@ from spatialmo.errors import SpatialmoError
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
-    command = {"import": "import_labels"}.get(arguments.command, arguments.command)
     if not sys.warnoptions:  # libraries' warnings would bury the one sentence that matters
         warnings.simplefilter("ignore")
     try:
-        resolve_name(f"spatialmo.cli.commands:{command}")(arguments)
+        resolve_name(f"spatialmo.cli.{arguments.function}")(arguments)
     except SpatialmoError as error:
         print(error, file=sys.stderr)
         return 1

@@ -41,24 +41,28 @@ def _add_ramp(scene: Scene, ramp: Ramp, bar: Rect) -> None:
     scene.labels += [Label(below, low), Label(below, high, 1), Label(between, ramp.label, 0, FAINT)]
 
 
-def key_width(names: list[str], height: float) -> float:
+def key_width(entries: list[tuple[str, str]], height: float) -> float:
     """The room that `colour_key` takes."""
-    return -(-len(names) // _rows(height)) * _column_width(names)
+    return -(-len(entries) // _rows(height)) * _column_width(entries)
 
 
 def _rows(height: float) -> int:
     return max(1, int((height - TITLE) // KEY_ROW))
 
 
-def _column_width(names: list[str]) -> float:
-    return 26 + 6.5 * min(max(map(len, names), default=0), 32)
+def _column_width(entries: list[tuple[str, str]]) -> float:
+    return 26 + 6.5 * min(max((len(name) for name, _ in entries), default=0), 32)
 
 
-def colour_key(colours: dict[str, str], area: Rect) -> Scene:
-    scene, width = Scene(), _column_width(list(colours))
-    for number, (name, colour) in enumerate(colours.items()):
+def colour_key(entries: list[tuple[str, str]], area: Rect) -> Scene:
+    """Names with their colours. A name without one is a heading."""
+    scene, width = Scene(), _column_width(entries)
+    for number, (name, colour) in enumerate(entries):
         column, row = divmod(number, _rows(area.height))
         x, y = area.x + column * width, area.y + TITLE + row * KEY_ROW
-        scene.boxes.append(Box(Rect(x + 2, y + 3, 11, 11), colour))
-        scene.labels.append(Label(Rect(x + 18, y, width - 18, KEY_ROW), name))
+        indent = 18 if colour else 2
+        scene.boxes += [Box(Rect(x + 2, y + 3, 11, 11), colour)] * bool(colour)
+        scene.labels.append(
+            Label(Rect(x + indent, y, width - indent, KEY_ROW), name, bold=not colour)
+        )
     return scene

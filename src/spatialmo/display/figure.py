@@ -54,10 +54,10 @@ class Figure:
 
 
 def is_plain(shown: Shown) -> bool:
-    return len(shown.view.panels) == 1 and not _has_arcs(shown)
+    return len(shown.view.panels) == 1 and not has_arcs(shown)
 
 
-def _has_arcs(shown: Shown) -> bool:
+def has_arcs(shown: Shown) -> bool:
     return shown.view.focus is not None and shown.links is not None and shown.view.arcs != "none"
 
 
@@ -79,7 +79,7 @@ def lay_out(shown: Shown, size: np.ndarray, window: Rect) -> Figure:
     """`window` is the part of the tissue that every panel shows."""
     view, index, (width, height) = shown.view, shown.links, size
     whole, count = Rect(0, 0, width, height), len(view.panels)
-    if not _has_arcs(shown):
+    if not has_arcs(shown):
         return Figure(_grid(whole, count, window), Scene(), is_plain(shown))
     assert index is not None and view.focus is not None
     links = index.of(view.focus)

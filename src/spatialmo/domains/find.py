@@ -47,16 +47,21 @@ def find_domains(
         if params.refine:
             labels = refine(labels, own, graph)
 
-    _, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-    labels = np.argsort(np.argsort(-sizes, kind="stable"))[labels]
+    labels = largest_first(labels)
     settings = {
-        "n_domains": len(sizes),
+        "n_domains": int(labels.max()) + 1,
         "n_domains_suggested": params.n_domains is None,
         "clustering": params.clustering,
         "clustering_seed": seed,
         "refine": params.refine,
+        "n_seeds": 1,
     }
     return Domains(kept, labels, settings, weights)
+
+
+def largest_first(labels: np.ndarray) -> np.ndarray:
+    _, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    return np.argsort(np.argsort(-sizes, kind="stable"))[labels]
 
 
 def _mixture_labels(

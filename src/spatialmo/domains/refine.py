@@ -12,12 +12,16 @@ _CLEAR_CUT = 1.12
 
 def refine(labels: np.ndarray, own_scores: np.ndarray, graph: sp.csr_matrix) -> np.ndarray:
     """Reassign spots under a Potts prior. A spot's own evidence can outvote its neighbours,
-    which keeps thin layers and small islands; a domain that would vanish is kept as it was."""
+    which keeps thin layers and small islands."""
     coupling = graph * (_VOTE / max(graph.sum(axis=1).mean(), 1))
-    refined = fit_mixture(own_scores, one_hot(labels), _ROUNDS, coupling).labels
-    while lost := list(np.setdiff1d(labels, refined)):
-        refined = np.where(np.isin(labels, lost), labels, refined)
-    return refined
+    return without_loss(labels, fit_mixture(own_scores, one_hot(labels), _ROUNDS, coupling).labels)
+
+
+def without_loss(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """`after`, except that a domain that would vanish is kept as it was."""
+    while lost := list(np.setdiff1d(before, after)):
+        after = np.where(np.isin(before, lost), before, after)
+    return after
 
 
 def is_clear_cut(labels: np.ndarray, refined: np.ndarray, graph: sp.csr_matrix) -> bool:

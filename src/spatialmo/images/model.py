@@ -40,6 +40,11 @@ def images(data: MuData | AnnData) -> dict[str, TissueImage]:
     return {name: TissueImage(**entry) for name, entry in stored.items()}
 
 
+def usual_image(mdata: MuData) -> str | None:
+    """The name of the image to show first."""
+    return "tissue" if "tissue" in images(mdata) else next(iter(images(mdata)), None)
+
+
 def add_image(data: MuData | AnnData, name: str, image: TissueImage) -> None:
     """Or replace the one of that name."""
     facts(data).setdefault("images", {})[name.replace("/", " ")] = dict(vars(image))

@@ -1,5 +1,6 @@
 """Choices about how files are read."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -26,6 +27,10 @@ class ReadOptions(Settings):
     tile: int | None = option(
         None, "Tile size", "Count fragments into tiles of this many bp, not into peaks found "
         "from the data.", int, limits=(100, 1_000_000),
+    )  # fmt: skip
+    merge: int | None = option(
+        None, "Merge spots", "Bin this many × this many neighbouring spots into one.", int,
+        limits=(2, 1000),
     )  # fmt: skip
     landmarks: Any = option(
         None, "Landmarks", "A table of x, y, spot_x and spot_y that aligns a modality measured "
@@ -58,11 +63,16 @@ class Decision:
 
 
 class DecisionNeeded(SpatialmoError):
-    """Reading cannot go on without the user."""
+    """The files must be read in a way that only the user can choose."""
 
     def __init__(self, message: str, decision: Decision) -> None:
         super().__init__(message)
         self.decision = decision
+
+    @property
+    def without_options(self) -> str:
+        """The message for a window, which offers the choice itself."""
+        return re.sub(r" with --\w+.*", ".", str(self))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (str(self), self.decision)

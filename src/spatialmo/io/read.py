@@ -27,6 +27,7 @@ from spatialmo.io.recognise import evident_modality
 from spatialmo.io.roles import MATRICES
 from spatialmo.io.spatialdata_store import read_spatialdata
 from spatialmo.io.tenx import read_mtx, read_tenx_h5
+from spatialmo.pp.binning import merged
 from spatialmo.pp.layout import find_layout
 from spatialmo.progress import Progress, Report, silent, within
 from spatialmo.relabel import set_value_kind
@@ -89,6 +90,8 @@ def read_sources(
         contents[0].notes += notes
         mdata = _joined(contents, options)
         _add_images(mdata, side, Path(scratch))
+    if options.merge:
+        mdata = merged(mdata, options.merge)
     decisions += [decision for found in contents for decision in found.decisions]
     distinct = {(decision.option, decision.file): decision for decision in decisions}
     return Reading(mdata, [file.label for _, file in matrices], list(distinct.values()))

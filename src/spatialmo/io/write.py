@@ -1,14 +1,18 @@
 """Saving a section with its runs."""
 
+from contextlib import suppress
 from pathlib import Path
 
+import h5py
 import pandas as pd
 from mudata import MuData
 
 from spatialmo.errors import SpatialmoError
 from spatialmo.io.atomic import replacing
 from spatialmo.io.hdf5 import quiet_names
-from spatialmo.section import FORMAT, facts
+from spatialmo.section import FORMAT, KEY, facts
+
+COMMAND_LINE = "command line"
 
 
 def write(mdata: MuData, path: str | Path, *, written_by: str = "python") -> None:
@@ -24,3 +28,11 @@ def write(mdata: MuData, path: str | Path, *, written_by: str = "python") -> Non
     facts(mdata).update(format=FORMAT, written_by=written_by)
     with replacing(Path(path)) as temporary, quiet_names():
         mdata.write_h5mu(temporary)
+
+
+def can_be_rerun(path: Path) -> bool:
+    """Whether the command line wrote the file, so that it holds nobody's manual work."""
+    with suppress(OSError, KeyError), h5py.File(path, "r") as file:
+        own = file["uns"][KEY]
+        return bool(own["written_by"][()] == COMMAND_LINE.encode() and "annotations" not in own)
+    return False

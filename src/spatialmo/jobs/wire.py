@@ -1,5 +1,6 @@
-"""Messages between a job process and its parent. Only these two ever read what is pickled here."""
+"""Messages between our own processes. What is pickled here is never a file."""
 
+import io
 import pickle
 import sys
 from typing import IO, Any
@@ -64,6 +65,21 @@ def _rebuild(layers: dict, obs: Any, obsm: dict, obsp: dict, uns: dict) -> Any:
     mdata.obsp.update(obsp)
     mdata.uns.update(uns)
     return mdata
+
+
+class Packed:
+    """What `packed` gave, to pass on unopened. It arrives as the object."""
+
+    def __init__(self, content: bytes) -> None:
+        self._content = content
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pickle.loads, (self._content,)
+
+
+def packed(content: Any) -> bytes:
+    _Pickler(stream := io.BytesIO(), pickle.HIGHEST_PROTOCOL).dump(content)
+    return stream.getvalue()
 
 
 def send(stream: IO[bytes], *message: Any) -> None:

@@ -25,6 +25,9 @@ class JobFailed(SpatialmoError):
         super().__init__(message)
         self.details = details
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (str(self), self.details)
+
 
 class Worker:
     """One job at a time in a Qt-free process, which stays warm between jobs.

@@ -1,13 +1,20 @@
 """The links of a stored run, and scoring them anew without training."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import pandas as pd
-from mudata import MuData
 
 from spatialmo.errors import SpatialmoError
 from spatialmo.links.params import LinkParams
 from spatialmo.params import MethodParams
 from spatialmo.progress import Progress, Report, silent
 from spatialmo.result import still_measured, stored_run
+from spatialmo.section import run_keys
+
+if TYPE_CHECKING:
+    from mudata import MuData
 
 
 def stored_links(mdata: MuData, key: str) -> pd.DataFrame:
@@ -15,6 +22,12 @@ def stored_links(mdata: MuData, key: str) -> pd.DataFrame:
     if "links" not in run:
         raise SpatialmoError(f"The run '{key}' has no links; they come from MultiGATE.")
     return still_measured(mdata, run["links"])
+
+
+def links_for(mdata: MuData, name: str | None) -> pd.DataFrame | None:
+    """The links of the run of that name, or else of the last run that has any."""
+    keys = [key for key in run_keys(mdata) if "links" in mdata.uns[key]]
+    return mdata.uns[name if name in keys else keys[-1]]["links"] if keys else None
 
 
 def rescore(

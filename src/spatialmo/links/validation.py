@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from spatialmo.errors import SpatialmoError
-from spatialmo.io.atomic import replacing
+from spatialmo.figures.paper import save_figure
 from spatialmo.links.evidence import support
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ class Validation:
         from matplotlib.figure import Figure
         from sklearn import metrics
 
-        figure = Figure(figsize=(11, 3.6), layout="constrained")
+        figure = Figure(figsize=(11, 3.6), dpi=200, layout="constrained")
         roc, recall, boxes = figure.subplots(1, 3)
         summary = self.summary
         for name, (truth, value) in self._rankings().items():
@@ -116,10 +116,7 @@ class Validation:
 
     def save(self, path: Path | str) -> None:
         """Write the figure as PDF, SVG or PNG."""
-        if Path(path).suffix.lower() not in (".pdf", ".svg", ".png"):
-            raise SpatialmoError(f"{Path(path).name} must end in .pdf, .svg or .png.")
-        with replacing(Path(path)) as temporary:
-            self.figure().savefig(temporary, dpi=200)
+        save_figure(self.figure(), path)
 
 
 def validate(links: pd.DataFrame, evidence: Path | str, genome: str | None) -> Validation:

@@ -9,12 +9,13 @@ from mudata import MuData
 
 from spatialmo.arrays import join, soft_unit_rows, unit_spread
 from spatialmo.errors import SpatialmoError
+from spatialmo.jobs.checkpoints import Checkpoints
 from spatialmo.links.attention import rescale, threshold
 from spatialmo.links.candidates import find_candidates
 from spatialmo.links.table import score_links
 from spatialmo.multigate.model import CrossAttention, MultiGATE
 from spatialmo.multigate.params import MultiGATEParams
-from spatialmo.multigate.training import encode, make_batches, train
+from spatialmo.multigate.training import Training, encode, make_batches
 from spatialmo.pp.components import Components, section_components
 from spatialmo.pp.graph import border_weights
 from spatialmo.pp.prepare import Prepared
@@ -26,23 +27,30 @@ _SMALLEST_BATCH = 256
 
 
 def fit(
-    mdata: MuData, prepared: Prepared, params: MultiGATEParams, device: str, report: Report
+    mdata: MuData,
+    prepared: Prepared,
+    params: MultiGATEParams,
+    device: str,
+    report: Report,
+    checkpoints: Checkpoints,
 ) -> Fit:
     report(Progress("Finding candidate links", 0))
     candidates = find_candidates(mdata, params, within(report, 0, 0.1))
     report(Progress("Finding spatial patterns", 0.1))
-    components = section_components(prepared, params.rank or 30, params.random_state, device)
+    components = section_components(
+        prepared, params.rank or 30, params.random_state, device, checkpoints
+    )
     own_scores = np.hstack([part.scores for part in components.values()])
     weights = border_weights(prepared.graph, own_scores, params.sharpness)
     ends = _link_ends(prepared, candidates.table)
     links = _feature_graph(prepared, candidates.table, ends, params.kernel)
 
     notes, batch_size = list(candidates.notes), params.batch_size
-    losses: list[float] = []
 
-    def on_step(step: int, loss: float) -> None:
-        losses.append(loss)
-        report(Progress("Training", 0.25 + 0.5 * step / params.steps, loss))
+    def on_step(training: Training) -> None:
+        done = len(training.losses) / params.steps
+        checkpoints.save(f"training-{batch_size}", training.state, final=done == 1)
+        report(Progress("Training", 0.25 + 0.5 * done, training.losses[-1]))
 
     while True:
         model, inputs = _build(prepared, components, links, params)
@@ -50,7 +58,10 @@ def fit(
             weights, prepared.layout.positions, batch_size, params.hops + 1, params.random_state
         )
         try:
-            train(model.to(device), inputs, batches, params, on_step)
+            training = Training(model.to(device), params)
+            if saved := checkpoints.load(f"training-{batch_size}"):
+                training.restore(saved)
+            training.run(inputs, batches, on_step)
             codes, projections = encode(model, inputs, batches)
             break
         except torch.OutOfMemoryError as error:
@@ -59,7 +70,6 @@ def fit(
                 raise SpatialmoError(
                     "The GPU ran out of memory even with small batches; choose the CPU as device."
                 ) from error
-        losses.clear()
         notes.append(f"The GPU ran out of memory, so training used {batch_size:,} spots a step.")
 
     report(Progress("Scoring links", 0.75))
@@ -68,7 +78,7 @@ def fit(
     stored = {
         "links": score_links(prepared, table, params.fdr, params.random_state),
         "attention_threshold": threshold(attention),
-        "loss": np.array(losses, np.float32),
+        "loss": np.array(training.losses, np.float32),
     }
     if candidates.loci is not None:
         stored["loci"] = candidates.loci

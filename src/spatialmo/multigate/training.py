@@ -47,21 +47,41 @@ def make_batches(
     return batches
 
 
-def train(
-    model: MultiGATE,
-    inputs: torch.Tensor,
-    batches: list[Batch],
-    params: MultiGATEParams,
-    on_step: Callable[[int, float], None],
-) -> None:
+class Training:
     """A fixed number of Adam steps; no label and no score decides when to stop."""
-    device = model.cross.profiles.device
-    generator = torch.Generator().manual_seed(params.random_state)
-    optimiser = torch.optim.Adam(model.parameters(), params.learning_rate, weight_decay=1e-4)
-    for step in range(params.steps):
-        if params.anneal:
-            optimiser.param_groups[0]["lr"] = params.learning_rate * _one_cycle(step / params.steps)
-        batch = batches[step % len(batches)]
+
+    def __init__(self, model: MultiGATE, params: MultiGATEParams) -> None:
+        self._model, self._params = model, params
+        self._generator = torch.Generator().manual_seed(params.random_state)
+        self._optimiser = torch.optim.Adam(
+            model.parameters(), params.learning_rate, weight_decay=1e-4
+        )
+        self.losses: list[float] = []
+
+    def run(
+        self, inputs: torch.Tensor, batches: list[Batch], on_step: Callable[["Training"], None]
+    ) -> None:
+        params, optimiser = self._params, self._optimiser
+        for step in range(len(self.losses), params.steps):
+            if params.anneal:
+                optimiser.param_groups[0]["lr"] = params.learning_rate * _one_cycle(
+                    step / params.steps
+                )
+            loss = self._loss(inputs, batches[step % len(batches)])
+            if not loss.isfinite():
+                raise SpatialmoError(
+                    f"Training diverged at step {step + 1}; lower the learning rate."
+                )
+            optimiser.zero_grad()
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(self._model.parameters(), _GRADIENT_LIMIT)
+            optimiser.step()
+            self.losses.append(loss.item())
+            on_step(self)
+
+    def _loss(self, inputs: torch.Tensor, batch: Batch) -> torch.Tensor:
+        model, params, generator = self._model, self._params, self._generator
+        device = model.cross.profiles.device
         spots = inputs[batch.spots].to(device)
         hidden = torch.rand(len(spots), generator=generator) < params.hidden_spots
         shown = spots * (~hidden[:, None] / (1 - params.hidden_spots)).to(device)
@@ -77,14 +97,26 @@ def train(
         sample = torch.randperm(batch.n_own, generator=generator)[:_CLIP_SPOTS].to(device)
         views = [projection.index_select(0, sample) for projection in output.projections]
         contrasts = [clip_loss(a, b, params.temperature) for a, b in combinations(views, 2)]
-        loss = torch.stack(errors).mean() + params.clip_weight * torch.stack(contrasts).mean()
-        if not loss.isfinite():
-            raise SpatialmoError(f"Training diverged at step {step + 1}; lower the learning rate.")
-        optimiser.zero_grad()
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(model.parameters(), _GRADIENT_LIMIT)
-        optimiser.step()
-        on_step(step + 1, loss.item())
+        return torch.stack(errors).mean() + params.clip_weight * torch.stack(contrasts).mean()
+
+    def state(self) -> dict[str, np.ndarray]:
+        """All that the next step depends on."""
+        tensors = {"generator": self._generator.get_state(), "losses": torch.tensor(self.losses)}
+        for name, weights in self._model.named_parameters():
+            tensors[name] = weights
+            tensors |= {f"{name}:{k}": v for k, v in self._optimiser.state[weights].items()}
+        return {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}
+
+    @torch.no_grad()
+    def restore(self, state: dict[str, np.ndarray]) -> None:
+        tensors, adam = {n: torch.tensor(a) for n, a in state.items()}, self._optimiser.state_dict()
+        self._generator.set_state(tensors["generator"])
+        self.losses = tensors["losses"].tolist()
+        for number, (name, weights) in enumerate(self._model.named_parameters()):
+            weights.copy_(tensors[name])
+            own = {k.partition(":")[2]: v for k, v in tensors.items() if k.startswith(f"{name}:")}
+            adam["state"] |= {number: own} if own else {}
+        self._optimiser.load_state_dict(adam)
 
 
 def _one_cycle(done: float) -> float:

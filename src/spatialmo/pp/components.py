@@ -6,12 +6,14 @@ zero, so the most negative eigenvalue shows how large a positive one must be to 
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import scipy.sparse as sp
 import torch
 
 from spatialmo.arrays import unit_spread
+from spatialmo.jobs.checkpoints import Arrays, Checkpoints
 from spatialmo.pp.prepare import Prepared
 from spatialmo.pp.variable import moments
 from spatialmo.tensors import SparseOperator
@@ -31,13 +33,15 @@ class Components:
 
 
 def section_components(
-    prepared: Prepared, rank: int, seed: int, device: str
+    prepared: Prepared, rank: int, seed: int, device: str, checkpoints: Checkpoints
 ) -> dict[str, Components]:
+    def compute(name: str) -> Arrays:
+        values = prepared.layers[name].selected_values
+        return vars(spatial_components(values, prepared.pairs, rank=rank, seed=seed, device=device))
+
     return {
-        name: spatial_components(
-            layer.selected_values, prepared.pairs, rank=rank, seed=seed, device=device
-        )
-        for name, layer in prepared.layers.items()
+        name: Components(**checkpoints.stage(f"components-{name}", partial(compute, name)))
+        for name in prepared.layers
     }
 
 

@@ -17,6 +17,9 @@ class Layout:
     spacing: float
     positions: np.ndarray
 
+    def of(self, spots: np.ndarray) -> "Layout":
+        return Layout(self.kind, self.spacing, self.positions[spots])
+
 
 def find_layout(coordinates: np.ndarray) -> Layout:
     positions = np.asarray(coordinates, dtype=float)[:, :2]

@@ -20,14 +20,19 @@ class Normaliser:
     def matrix(self, raw: Any) -> sp.csr_matrix:
         """A sparse, normalised copy of the whole matrix."""
         values = sp.csr_matrix(raw, dtype=np.float32, copy=True)
-        if self.log:
-            values.data *= np.repeat(self.spot_factor, np.diff(values.indptr))
-            values.data *= self.feature_factor[values.indices]
-            np.log1p(values.data, out=values.data)
+        step = max(1, 2_000_000 * values.shape[0] // max(values.nnz, 1))
+        for first in range(0, values.shape[0], step) if self.log else ():
+            pointers = values.indptr[first : first + step + 1]
+            part = slice(pointers[0], pointers[-1])
+            spots = np.repeat(np.arange(first, first + len(pointers) - 1), np.diff(pointers))
+            values.data[part] = self.entries(values.data[part], spots, values.indices[part])
         return values
 
-    def column(self, raw: np.ndarray, feature: int) -> np.ndarray:
-        return np.log1p(raw * self.spot_factor * self.feature_factor[feature]) if self.log else raw
+    def entries(self, raw: np.ndarray, spots: Any, features: Any) -> np.ndarray:
+        """Normalise values, given the spot and the feature of each."""
+        if not self.log:
+            return raw
+        return np.log1p(raw * self.spot_factor[spots] * self.feature_factor[features])
 
 
 def fit_normaliser(raw: Any, modality: str, kind: str) -> Normaliser:

@@ -50,11 +50,6 @@ class Prepared:
     notes: list[str]
 
 
-def kept_layout(mdata: MuData, kept: np.ndarray) -> Layout:
-    whole = find_layout(mdata.obsm["spatial"])
-    return Layout(whole.kind, whole.spacing, whole.positions[kept])
-
-
 def prepare(mdata: MuData, params: MethodParams) -> Prepared:
     names = params.modalities_used(modalities(mdata))
     detected = {name: np.asarray((mdata[name].X != 0).sum(axis=1)).ravel() for name in names}
@@ -70,7 +65,7 @@ def prepare(mdata: MuData, params: MethodParams) -> Prepared:
         raise SpatialmoError(
             f"Only {kept.sum()} spots hold enough data; a run needs at least {FEWEST_SPOTS}."
         )
-    layout = kept_layout(mdata, kept)
+    layout = find_layout(mdata.obsm["spatial"]).of(kept)
     if (distinct := len(np.unique(layout.positions @ [1, 1j]))) < 0.75 * kept.sum():
         raise SpatialmoError(
             f"{kept.sum():,} spots lie at only {distinct:,} positions; open one section at a time."

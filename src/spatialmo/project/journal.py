@@ -25,7 +25,8 @@ from spatialmo.io.atomic import replacing
 from spatialmo.pp.quality import excluded
 from spatialmo.pp.values import value_kind
 from spatialmo.project.origin import Origin, home_folder
-from spatialmo.section import FORMAT, facts, feature_labels, modalities
+from spatialmo.result import run_columns, run_slots
+from spatialmo.section import FORMAT, facts, feature_labels, modalities, run_keys
 
 if TYPE_CHECKING:
     from mudata import MuData
@@ -43,7 +44,7 @@ class Journal:
     """Nothing is written until there is something to lose."""
 
     def __init__(self, mdata: MuData, origin: Origin, folder: Path | None = None) -> None:
-        self._mdata, self._origin = mdata, origin
+        self._mdata, self.origin = mdata, origin
         self.folder = folder or home_folder() / "recovery" / uuid.uuid4().hex
         self._held: FileLock | None = None
         self.lines: list[str] = []
@@ -65,7 +66,7 @@ class Journal:
         }
         header = {"format": FORMAT, "spots": digest(mdata.obs_names), "layers": layers}
         with replacing(self.folder / "origin.json") as temporary:
-            temporary.write_text(json.dumps(header | {"origin": asdict(self._origin)}))
+            temporary.write_text(json.dumps(header | {"origin": asdict(self.origin)}))
         self._held = held
 
     def record(self, name: str, position: int, edit: str | None) -> None:
@@ -74,6 +75,8 @@ class Journal:
     def extend(self, lines: list[str]) -> None:
         """After a failure, such as a full disk, the next success catches up on what was missed."""
         self.lines += lines
+        if self.origin.in_memory:
+            return
         in_step, self._in_step = self._in_step, False
         self.begin()
         if in_step:
@@ -104,9 +107,10 @@ class Journal:
 
 
 def run_parts(mdata: MuData, key: str) -> dict[str, Any]:
-    """Everything that a run added to the MuData."""
-    slots = (f"X_{key}", f"{key}_scores", f"{key}_factors")
-    columns = [c for c in mdata.obs if c == f"{key}_domain" or c.startswith(f"{key}_weight_")]
+    """Everything that a run added to the MuData. Of one that is gone, only the name."""
+    if key not in run_keys(mdata):
+        return {"key": key}
+    slots, columns = run_slots(key), mdata.obs.columns.intersection(run_columns(mdata, key))
     return {
         "key": key,
         "obs": {column: mdata.obs[column].array for column in columns},

@@ -27,6 +27,11 @@ class Origin:
         return [Path(path) for _, path in self.files]
 
     @property
+    def in_memory(self) -> bool:
+        """A notebook's own object, which holds the work itself."""
+        return not (self.files or self.sample)
+
+    @property
     def project(self) -> Path | None:
         return self.paths[0] if self.stamp else None
 

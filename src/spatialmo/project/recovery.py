@@ -18,7 +18,8 @@ from spatialmo.project.files import open_origin
 from spatialmo.project.journal import digest, read_header, whole_lines
 from spatialmo.project.origin import Origin
 from spatialmo.relabel import set_value_kind, with_modality
-from spatialmo.section import FORMAT, facts, feature_labels, modalities
+from spatialmo.runs import delete_run
+from spatialmo.section import FORMAT, facts, feature_labels, modalities, run_keys
 
 
 def _parts(path: Path) -> dict[str, Any]:
@@ -40,6 +41,10 @@ def _with_setup(mdata: MuData, parts: dict[str, Any]) -> MuData:
 
 
 def _restore_run(mdata: MuData, parts: dict[str, Any]) -> None:
+    if parts["key"] in run_keys(mdata):
+        delete_run(mdata, parts["key"])
+    if "uns" not in parts:
+        return
     mdata.uns[parts["key"]] = parts["uns"]
     mdata.obsm.update(parts["obsm"])
     for column, values in parts["obs"].items():

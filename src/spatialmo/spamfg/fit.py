@@ -1,5 +1,6 @@
 """SpaMFG from prepared data to an embedding and modules."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from mudata import MuData
 
 from spatialmo.arrays import join, principal_scores, soft_unit_rows
 from spatialmo.errors import SpatialmoError
+from spatialmo.jobs.checkpoints import Arrays, Checkpoints
 from spatialmo.pp.components import spatial_components
 from spatialmo.pp.graph import smooth_within_borders
 from spatialmo.pp.prepare import Layer, Prepared
@@ -37,7 +39,12 @@ class Group:
 
 
 def fit(
-    mdata: MuData, prepared: Prepared, params: SpaMFGParams, device: str, report: Report
+    mdata: MuData,
+    prepared: Prepared,
+    params: SpaMFGParams,
+    device: str,
+    report: Report,
+    checkpoints: Checkpoints,
 ) -> Fit:
     report(Progress("Grouping features", 0))
     kernel = spatial_kernel(prepared.layout, params.sigma)
@@ -45,7 +52,7 @@ def fit(
     if not params.keep_unmatched:
         counts = dict.fromkeys(counts, min(counts.values()))
     groups = {
-        name: _groups(name, layer, counts[name], kernel, params, device)
+        name: _groups(name, layer, counts[name], kernel, params, device, checkpoints)
         for name, layer in prepared.layers.items()
     }
     report(Progress("Matching groups", 0.3))
@@ -54,9 +61,14 @@ def fit(
 
     views = [[group.values for group in module] for module in modules]
     if params.solver == "torch":
+
+        def on_round(done: float, state: Callable[[], Arrays]) -> None:
+            checkpoints.save("factors", state, final=done == 1)
+            report(Progress("Fitting factors", 0.55 + 0.4 * done))
+
         factors = fit_all(
             views, params.n_factors, params.random_state, device,
-            on_round=lambda done: report(Progress("Fitting factors", 0.55 + 0.4 * done)),
+            on_round=on_round, saved=checkpoints.load("factors"),
         )  # fmt: skip
     else:
         factors = []
@@ -88,7 +100,13 @@ def _group_count(layer: Layer, params: SpaMFGParams) -> int:
 
 
 def _groups(
-    name: str, layer: Layer, count: int, kernel: sp.csr_matrix, params: SpaMFGParams, device: str
+    name: str,
+    layer: Layer,
+    count: int,
+    kernel: sp.csr_matrix,
+    params: SpaMFGParams,
+    device: str,
+    checkpoints: Checkpoints,
 ) -> list[Group]:
     values, size = layer.selected_values, len(layer.selected)
     smallest = params.min_group or max(2, size // (5 * count))
@@ -98,11 +116,17 @@ def _groups(
             f"{size:,} {FEATURE_NOUNS[name]}s do not fit into {count} groups of "
             f"{smallest:,} to {largest:,}; raise the largest size or the number of groups."
         )
-    similarity = Similarity(values, kernel, params.alpha, device)
-    numbers = group_features(similarity, count, smallest, largest, params.random_state)
-    labels, columns = layer.labels[layer.selected], values.tocsc()
+
+    def grouped() -> Arrays:
+        similarity = Similarity(values, kernel, params.alpha, device)
+        return {
+            "numbers": group_features(similarity, count, smallest, largest, params.random_state)
+        }
+
+    numbers = checkpoints.stage(f"groups-{name}", grouped)["numbers"]
+    labels = layer.labels[layer.selected]
     return [
-        Group(name, number + 1, labels[numbers == number], columns[:, numbers == number].tocsr())
+        Group(name, number + 1, labels[numbers == number], values[:, numbers == number])
         for number in range(numbers.max() + 1)
     ]
 

@@ -1,6 +1,7 @@
 """MOFA's variational updates for all modules at once, on sparse data, in torch."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 import scipy.sparse as sp
@@ -42,11 +43,64 @@ class _Stack:
 
     def times(self, loadings: torch.Tensor) -> torch.Tensor:
         product = self._matrix.times(loadings).view(self.n_modules, self.n_spots, -1)
-        return product - self.total(self.mean * loadings, self.module)[:, None]
+        return product.sub_(self.total(self.mean * loadings, self.module)[:, None])
 
     def transposed_times(self, scores: torch.Tensor) -> torch.Tensor:
-        centred = scores - scores.mean(dim=1, keepdim=True)
-        return self._matrix.transposed_times(centred.flatten(0, 1))
+        product = self._matrix.transposed_times(scores.flatten(0, 1))
+        return product - self.mean * scores.sum(dim=1)[self.module]
+
+
+@dataclass
+class _Posterior:
+    """Means and variances of scores `z` and loadings `w`, and the two precisions."""
+
+    z: torch.Tensor
+    z_variance: torch.Tensor
+    w: torch.Tensor
+    w_variance: torch.Tensor
+    noise_precision: torch.Tensor
+    relevance: torch.Tensor
+    rounds: torch.Tensor
+
+    @classmethod
+    def start(cls, data: _Stack, count: int, seed: int) -> "_Posterior":
+        """From the principal components, as mofapy2 does."""
+        generator = torch.Generator().manual_seed(seed)
+        z = torch.randn(data.n_modules, data.n_spots, count, generator=generator).to(data.device)
+        for _ in range(_POWER_STEPS):
+            z = torch.linalg.qr(data.times(data.transposed_times(z) / data.squares[:, None]))[0]
+        w, w_variance = z.new_zeros(2, len(data.module), count)
+        return cls(
+            z * data.n_spots**0.5, z.new_zeros(data.n_modules, count), w, w_variance,
+            data.n_spots / data.squares, z.new_ones(len(data.view_widths), count), torch.tensor(0),
+        )  # fmt: skip
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {name: tensor.cpu().numpy() for name, tensor in vars(self).items()}
+
+    def update(self, data: _Stack) -> None:
+        z, w, w_variance, n_spots = self.z, self.w, self.w_variance, data.n_spots
+        module, view, noise = data.module, data.view, self.noise_precision
+        yz = data.transposed_times(z)
+        zz = (z.mT @ z + torch.diag_embed(n_spots * self.z_variance))[module]
+        for k in range(w.shape[1]):
+            w_variance[:, k] = 1 / (noise * zz[:, k, k] + self.relevance[view, k])
+            others = (zz[:, k] * w).sum(1) - zz[:, k, k] * w[:, k]
+            w[:, k] = w_variance[:, k] * noise * (yz[:, k] - others)
+        ww = w[:, :, None] * w[:, None] + torch.diag_embed(w_variance)
+        sizes = torch.tensor(data.view_widths, device=data.device)[:, None]
+        self.relevance = (_VAGUE + sizes / 2) / (_VAGUE + data.total(w**2 + w_variance, view) / 2)
+        residual = data.squares - 2 * (w * yz).sum(1) + (ww * zz).sum((1, 2))
+        residual = torch.maximum(residual, 1e-4 * data.squares)
+        noise = self.noise_precision = (_VAGUE + n_spots / 2) / (_VAGUE + residual / 2)
+
+        gram = data.total(noise[:, None, None] * ww, module)
+        self.z_variance = 1 / (1 + gram.diagonal(dim1=1, dim2=2))
+        # Updating one factor after another is a triangular system, the same for every spot.
+        system = gram.triu() + torch.eye(w.shape[1], device=data.device)
+        known = data.times(noise[:, None] * w).baddbmm_(z, gram.tril(-1), alpha=-1)
+        self.z = known @ torch.linalg.inv(system)
+        self.rounds += 1
 
 
 def fit_all(
@@ -55,44 +109,20 @@ def fit_all(
     seed: int,
     device: str,
     rounds: int = 50,
-    on_round: Callable[[float], None] = lambda done: None,
+    on_round: Callable[[float, Callable[[], dict[str, np.ndarray]]], None] = lambda *_: None,
+    saved: dict[str, np.ndarray] | None = None,
 ) -> list[Factors]:
+    """`on_round` gets the share done, and a function for the state to pass later as `saved`."""
     data = _Stack(modules, device)
-    n_spots, module, view = data.n_spots, data.module, data.view
-    generator = torch.Generator().manual_seed(seed)
-    z = torch.randn(data.n_modules, n_spots, count, generator=generator).to(data.device)
-    for _ in range(_POWER_STEPS):  # start from the principal components, as mofapy2 does
-        z = torch.linalg.qr(data.times(data.transposed_times(z) / data.squares[:, None]))[0]
-    z = z * n_spots**0.5
-    z_variance = z.new_zeros(data.n_modules, count)
-    w, w_variance = z.new_zeros(2, len(module), count)
-    noise_precision = n_spots / data.squares
-    relevance = z.new_ones(len(data.view_widths), count)
-    view_sizes = torch.tensor(data.view_widths, device=data.device)[:, None]
-
-    for step in range(rounds):
-        yz = data.transposed_times(z)
-        zz = (z.mT @ z + torch.diag_embed(n_spots * z_variance))[module]
-        for k in range(count):
-            w_variance[:, k] = 1 / (noise_precision * zz[:, k, k] + relevance[view, k])
-            others = (zz[:, k] * w).sum(1) - zz[:, k, k] * w[:, k]
-            w[:, k] = w_variance[:, k] * noise_precision * (yz[:, k] - others)
-        ww = w[:, :, None] * w[:, None] + torch.diag_embed(w_variance)
-        relevance = (_VAGUE + view_sizes / 2) / (_VAGUE + data.total(w**2 + w_variance, view) / 2)
-        residual = data.squares - 2 * (w * yz).sum(1) + (ww * zz).sum((1, 2))
-        residual = torch.maximum(residual, 1e-4 * data.squares)
-        noise_precision = (_VAGUE + n_spots / 2) / (_VAGUE + residual / 2)
-
-        yw = data.times(noise_precision[:, None] * w)
-        gram = data.total(noise_precision[:, None, None] * ww, module)
-        z_variance = 1 / (1 + gram.diagonal(dim1=1, dim2=2))
-        for k in range(count):
-            others = (z @ gram[:, :, k, None])[..., 0] - z[..., k] * gram[:, k, k, None]
-            z[..., k] = z_variance[:, k, None] * (yw[..., k] - others)
-        on_round((step + 1) / rounds)
-
-    loadings = iter(w.cpu().split(data.view_widths))
+    if saved:
+        fit = _Posterior(**{n: torch.as_tensor(a, device=data.device) for n, a in saved.items()})
+    else:
+        fit = _Posterior.start(data, count, seed)
+    while fit.rounds < rounds:
+        fit.update(data)
+        on_round(int(fit.rounds) / rounds, fit.arrays)
+    loadings = iter(fit.w.cpu().split(data.view_widths))
     return [
         Factors(scores.numpy(), [next(loadings).numpy() for _ in views])
-        for scores, views in zip(z.cpu(), modules, strict=True)
+        for scores, views in zip(fit.z.cpu(), modules, strict=True)
     ]

@@ -1,21 +1,23 @@
 """Labels and data to and from other programs."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from mudata import MuData
 
-from spatialmo.annotation import Annotation, annotation_names
+from spatialmo.annotation import Annotation
+from spatialmo.annotation.history import History
 from spatialmo.errors import SpatialmoError
 from spatialmo.io.atomic import replacing
 from spatialmo.io.labels import ImportedLabels
 from spatialmo.io.loupe import read_loupe, write_loupe
+from spatialmo.labellings import labels_of
 from spatialmo.palette import stored_colours
 from spatialmo.progress import Report, silent
-from spatialmo.result import stored_embedding, stored_run
 from spatialmo.section import facts, modalities, placement, run_keys
-from spatialmo.umap import umap
+from spatialmo.umap import stored_umap
 
 
 def read_labels(path: Path, barcodes: pd.Index, positions: np.ndarray) -> ImportedLabels:
@@ -33,32 +35,30 @@ def import_annotation(mdata: MuData, path: Path | str, name: str = "imported") -
     return imported.report
 
 
-def _labels(mdata: MuData, name: str) -> pd.Series:
-    if name not in annotation_names(mdata):
-        stored_run(mdata, name)
-        name = f"{name}_domain"
-    return mdata.obs[name]
+def replay_edits(mdata: MuData, name: str, edits: Iterable[str]) -> None:
+    """Rebuild an annotation from its stored edits, as "Copy as Python" writes them."""
+    history = History(mdata, name)
+    for position, edit in enumerate(edits):
+        history.put(position, edit)
 
 
 def export_loupe(mdata: MuData, name: str, path: Path | str) -> None:
     """An annotation, or a run's domains, as a category that Loupe Browser imports."""
-    write_loupe(path, _labels(mdata, name).to_frame())
+    write_loupe(path, labels_of(mdata, name).to_frame())
 
 
 def export_qupath(mdata: MuData, name: str, path: Path | str) -> None:
     """An annotation, or a run's domains, as GeoJSON polygons."""
     from spatialmo.io.qupath import write_qupath
 
-    labels = _labels(mdata, name)
+    labels = labels_of(mdata, name)
     colours = stored_colours(mdata, str(labels.name), len(labels.cat.categories))
     write_qupath(path, mdata.obsm["spatial"], labels, colours)
 
 
 def export_projection(mdata: MuData, key: str, path: Path | str, report: Report = silent) -> None:
     """A run's UMAP as a projection that Loupe Browser imports."""
-    kept, _ = stored_embedding(mdata, key)
-    layout = mdata.obsm.get(f"X_{key}_umap")
-    layout = umap(mdata.obsm[f"X_{key}"], kept, report) if layout is None else layout
+    layout = stored_umap(mdata, key, report)
     write_loupe(path, pd.DataFrame(layout, mdata.obs_names, ["UMAP-1", "UMAP-2"]))
 
 

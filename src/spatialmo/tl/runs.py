@@ -1,5 +1,6 @@
 """Running a method, and clustering again."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from mudata import MuData
@@ -8,21 +9,64 @@ from spatialmo import pipeline
 from spatialmo.errors import SpatialmoError
 from spatialmo.feature_values import Denoiser, FeatureValues
 from spatialmo.io.checks import check_section
-from spatialmo.methods import METHODS
+from spatialmo.jobs.batch import ClusterOptions, run_calls
+from spatialmo.methods import METHODS, RUN
 from spatialmo.params import DomainParams
 from spatialmo.progress import Report, silent
-from spatialmo.result import check_key, store_domains, store_result, stored_embedding, stored_run
+from spatialmo.result import (
+    check_key,
+    free_keys,
+    store_domains,
+    store_result,
+    stored_embedding,
+    stored_run,
+)
 from spatialmo.section import modalities
+from spatialmo.sweep import combinations
 
 _LARGEST_DENOISED = 1_000_000_000  # values; the layer is dense
 
 
 def run(mdata: MuData, method: str, key: str, report: Report = silent, **options: Any) -> None:
     """Run any registered method and store its result under `key`."""
+    where = ClusterOptions.take(options)
     params = METHODS[method].params.create(**options)
     check_section(mdata)
     check_key(mdata, key)
-    store_result(mdata, key, pipeline.run_method(mdata, method, params, report))
+    ((_, outcome),) = run_calls(RUN, mdata, [(method, params)], where, report)
+    if isinstance(outcome, SpatialmoError):
+        raise outcome
+    store_result(mdata, key, outcome)
+
+
+def sweep(
+    mdata: MuData,
+    method: str,
+    values: Mapping[str, Sequence[Any]],
+    *,
+    key_added: str | None = None,
+    report: Report = silent,
+    **options: Any,
+) -> dict[str, SpatialmoError | None]:
+    """A run for each combination of `values`, as in `{"random_state": [0, 1], "hops": [1, 3]}`.
+
+    `options` are the method's and those of `ClusterOptions`. The runs get free names that start
+    with `key_added` or the method's. Returns each name with None, or the error if that run failed.
+    """
+    if method not in METHODS:
+        raise SpatialmoError(f"The method must be one of {', '.join(METHODS)}, not '{method}'.")
+    where = ClusterOptions.take(options)
+    each = [(method, own) for own in combinations(METHODS[method].params, options, values)]
+    check_section(mdata)
+    keys = free_keys(mdata, key_added or method, len(each))
+    check_key(mdata, keys[0])
+    outcomes: dict[str, SpatialmoError | None] = dict.fromkeys(keys)
+    for number, outcome in run_calls(RUN, mdata, each, where, report):
+        if isinstance(outcome, SpatialmoError):
+            outcomes[keys[number]] = outcome
+        else:
+            store_result(mdata, keys[number], outcome)
+    return outcomes
 
 
 def multigate(

@@ -1,0 +1,113 @@
+"""The Space dock: patterned features, neighbouring domains, and values by distance."""
+
+from functools import partial
+
+import pandas as pd
+from napari import Viewer
+from qtpy.QtWidgets import QLabel
+
+from napari_spatialmo.jobs import Remote
+from napari_spatialmo.widgets.parts import Choice, row
+from napari_spatialmo.widgets.questions import (
+    LabellingChoice,
+    QuestionDock,
+    content_key,
+    domain_titles,
+)
+from napari_spatialmo.widgets.table import feature_table
+from spatialmo.analysis.space import profile
+from spatialmo.display.paint.items import Feature
+from spatialmo.figures import tables
+from spatialmo.pp.quality import excluded
+from spatialmo.section import FEATURE_NOUNS
+
+_SPACE = "spatialmo.analysis.space"
+_VIEWS = {
+    "neighbours": "Which domains touch?",
+    "distance": "Values by distance from a domain",
+    "variable": "Which features form patterns?",
+}
+
+
+class SpaceDock(QuestionDock):
+    def __init__(self, napari_viewer: Viewer) -> None:
+        super().__init__(napari_viewer, "space")
+        self.view = Choice(_VIEWS, self.chosen)
+        self.labelling = LabellingChoice(self.state, self.chosen)
+        self.domain, self.modality = Choice({}, self.chosen), Choice({}, self.chosen)
+        self.table = feature_table(
+            {"morans_i": "Moran's I", "p_adjusted": "Adj. p"}, (160, 70, 60), self.state.paint
+        )
+        self.chart.setMaximumHeight(340)
+        self.chart.clicked.connect(self._select)
+        self._labelling_row = row(QLabel("Domains of"), self.labelling)
+        self._domain_row = row(QLabel("Distance from"), self.domain)
+        controls = (self.view, self._labelling_row, self._domain_row, self.modality)
+        self.fill(*controls, views=(self.table, self.chart))
+
+    def update_views(self) -> str | None:
+        view, labels = self.view.currentData(), self.labelling.labels()
+        for widget in (self.table, self.modality):
+            widget.setVisible(view == "variable")
+        for widget in (self.chart, self._labelling_row):
+            widget.setVisible(view != "variable")
+        self._domain_row.setVisible(view == "distance")
+        if view == "variable" or labels is None:
+            self.chart.clear()
+            return self._variable() if view == "variable" else "Run a method first."
+        return self._neighbours(labels) if view == "neighbours" else self._distance(labels)
+
+    def _variable(self) -> str:
+        state = self.state
+        self.modality.offer({m: f"{FEATURE_NOUNS[m].capitalize()}s" for m in state.data.features})
+        mdata = state.snapshot()
+
+        def work(remote: Remote) -> tuple[pd.DataFrame, dict]:
+            table = remote(f"{_SPACE}:variable_features", mdata)
+            return table, dict(tuple(table.groupby("modality")))
+
+        found = self.answer("variable", excluded(state.data.mdata).tobytes(), "Starting", work)
+        self.exported, parts = found or (None, {})
+        self.table.show_frame(parts.get(self.modality.currentData()))
+        return "Moran's I is near 0 for noise and near 1 for a smooth pattern. Click to paint."
+
+    def _neighbours(self, labels: pd.Series) -> str:
+        positions, key = self.state.data.mdata.obsm["spatial"], content_key(labels)
+        asked = (f"{_SPACE}:neighbourhoods", positions, labels.reset_index(drop=True))
+        scores = self.answer("neighbours", key, "Starting", lambda remote: remote(*asked))
+        if scores is None:
+            self.chart.clear()
+        else:
+            self.exported = scores.reset_index(allow_duplicates=True)
+            self.chart.show_chart(key, lambda: partial(tables.neighbourhoods, scores))
+        return "The redder, the more a pair touches; white is as if shuffled. Click to select."
+
+    def _select(self, pair: tuple[str, str]) -> None:
+        if (labels := self.labelling.labels()) is not None:
+            self.state.select(labels.isin(pair).to_numpy())
+
+    def _distance(self, labels: pd.Series) -> str | None:
+        section = self.state.data
+        self.domain.offer(domain_titles(labels))
+        domain, positions = self.domain.currentData(), section.mdata.obsm["spatial"]
+        asked = (positions, labels.reset_index(drop=True), domain, section.microns_per_unit)
+        key = (content_key(labels), domain)
+        away = self.answer(
+            "distance",
+            key,
+            "Measuring distances",
+            lambda remote: remote(f"{_SPACE}:distances", *asked),
+        )
+        painted = [i for panel in self.state.view.panels for i in panel if isinstance(i, Feature)]
+
+        def work(_: Remote) -> pd.DataFrame:
+            values = {f.title: section.features[f.modality].normalised(f.name) for f in painted}
+            return profile(away, values)
+
+        if away is not None and painted:
+            self.exported = self.answer("profile", (key, painted), "Averaging", work)
+        if (table := self.exported) is None:
+            self.chart.clear()
+        else:
+            self.chart.show_chart((key, painted), lambda: partial(tables.distance_profile, table))
+        return "Follows the painted features; in Explore, paint up to four side by side."

@@ -1,0 +1,109 @@
+"""Spatial statistics, through squidpy. Spots that the user excluded take no part."""
+
+from __future__ import annotations
+
+import warnings
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from spatialmo.analysis.markers import adjusted
+from spatialmo.errors import SpatialmoError
+from spatialmo.feature_values import all_feature_values
+from spatialmo.genome.antibodies import is_control
+from spatialmo.labellings import spots_in
+from spatialmo.pp.graph import load_squidpy, spatial_graph
+from spatialmo.pp.layout import find_layout
+from spatialmo.pp.quality import excluded
+from spatialmo.progress import Progress, Report, silent
+
+if TYPE_CHECKING:
+    from anndata import AnnData
+    from mudata import MuData
+
+_GRAPH = "spatial_connectivities"
+_BANDS = 15
+
+
+def variable_features(mdata: MuData, report: Report = silent) -> pd.DataFrame:
+    """Moran's I of each feature that varies, the most patterned first."""
+    from anndata import AnnData
+
+    report(Progress("Finding neighbours", 0))
+    kept, sq = ~excluded(mdata), load_squidpy()
+    graph = spatial_graph(find_layout(mdata.obsm["spatial"]).of(kept))
+    features, tables = all_feature_values(mdata), []
+    for number, (modality, layer) in enumerate(features.items()):
+        found = []
+        for done, block in layer.blocks(20_000_000):
+            report(Progress("Measuring patterns", (number + done) / len(features)))
+            with warnings.catch_warnings(action="ignore"):  # constants, which are dropped below
+                spots = AnnData(block if kept.all() else block[kept], obsp={_GRAPH: graph})
+                moran = sq.gr.spatial_autocorr(spots, corr_method=None, copy=True)
+            found.append(moran.loc[spots.var_names, ["I", "pval_norm"]].to_numpy())
+        table = pd.DataFrame(np.vstack(found), columns=["morans_i", "p_value"])
+        table.insert(0, "feature", layer.labels)
+        table.insert(0, "modality", modality)
+        table = table[np.isfinite(table["morans_i"])]
+        if modality == "protein":
+            table = table[~table["feature"].map(is_control).astype(bool)]
+        # squidpy gives the nearer tail; only positive autocorrelation is a pattern.
+        below = table["morans_i"] < -1 / (kept.sum() - 1)
+        p_value = np.where(below, 1 - table["p_value"], table["p_value"])
+        table = table.assign(p_value=p_value, p_adjusted=adjusted(p_value))
+        tables.append(table.sort_values("morans_i", ascending=False))
+    return pd.concat(tables, ignore_index=True)
+
+
+def _labelled_spots(labels: pd.Series) -> AnnData:
+    from anndata import AnnData
+
+    with warnings.catch_warnings(action="ignore"):
+        return AnnData(obs=pd.DataFrame({"domain": labels.array}))
+
+
+def neighbourhoods(
+    positions: np.ndarray, labels: pd.Series, report: Report = silent
+) -> pd.DataFrame:
+    """Domains × domains: how much more they touch than if labels were shuffled, as z-scores."""
+    report(Progress("Shuffling the domains", 0))
+    kept, labels = labels.notna().to_numpy(), labels.cat.remove_unused_categories()
+    if len(names := labels.cat.categories) < 2:
+        raise SpatialmoError("Neighbourhoods need at least two domains.")
+    spots = _labelled_spots(labels[kept])
+    spots.obsp[_GRAPH] = spatial_graph(find_layout(positions).of(kept))
+    rounds = int(np.clip(5e7 / kept.sum(), 50, 1000))
+    with np.errstate(all="ignore"):  # two tiny domains may never touch
+        scores = load_squidpy().gr.nhood_enrichment(
+            spots, "domain", n_perms=rounds, seed=0, copy=True, show_progress_bar=False
+        )[0]
+    return pd.DataFrame(scores, pd.Index(names, name="domain"), names)
+
+
+def distances(
+    positions: np.ndarray, labels: pd.Series, domain: object, microns_per_unit: float | None
+) -> pd.Series:
+    """Each labelled spot's distance to a domain, with the domain and the unit in `attrs`."""
+    inside, layout = spots_in(labels, domain).to_numpy(), find_layout(positions)
+    if not (labels.notna() & ~inside).any():
+        raise SpatialmoError("Every labelled spot is in this domain, so there is no distance.")
+    spots = _labelled_spots(pd.Series(pd.Categorical.from_codes(inside * 1, ["out", "in"])))
+    spots.obsm["spatial"] = layout.positions
+    with warnings.catch_warnings(action="ignore"):
+        design = load_squidpy().tl.var_by_distance(spots, "in", "domain", copy=True)
+    found = design["in_raw"].to_numpy(float) * (microns_per_unit or 1 / layout.spacing)
+    unit = "µm" if microns_per_unit else "spot spacings"
+    distance = pd.Series(np.where(labels.notna(), found, np.nan))
+    distance.attrs = {"domain": str(domain), "unit": unit}
+    return distance
+
+
+def profile(distance: pd.Series, values: dict[str, np.ndarray]) -> pd.DataFrame:
+    """Means in bands of distance. The first band is the domain itself."""
+    away = distance.to_numpy()
+    width = max(np.nanmax(away) / _BANDS, np.nanmin(away[away > 0], initial=np.inf) * 1.001)
+    bands = pd.DataFrame({"distance": away, **values}).groupby(np.ceil(away / width))
+    table = bands.mean().assign(spots=bands.size()).reset_index(drop=True)
+    table.attrs = distance.attrs
+    return table

@@ -1,0 +1,55 @@
+"""Commands that export what a run stored."""
+
+from argparse import Namespace
+
+import spatialmo
+from spatialmo.cli.common import check_output, read, which_run
+from spatialmo.cli.parser import chosen_settings
+from spatialmo.errors import SpatialmoError
+from spatialmo.explain import module_tables
+from spatialmo.io.tables import write_table
+from spatialmo.links.genes import MeasuredGenes
+from spatialmo.links.stored import stored_links
+from spatialmo.result import domain_table, stored_run
+from spatialmo.section import feature_labels
+
+
+def links(arguments: Namespace) -> None:
+    check_output(arguments)
+    mdata = read(arguments)
+    key, changes = which_run(mdata, arguments, "links"), chosen_settings(arguments)
+    table = spatialmo.tl.score_links(mdata, key, **changes) if changes else stored_links(mdata, key)
+    if arguments.gene:
+        genes = MeasuredGenes(feature_labels(mdata["rna"]), mdata["rna"].var)
+        rows = genes.find(arguments.gene)
+        if rows.min() < 0:
+            raise SpatialmoError(f"The gene {arguments.gene[rows.argmin()]} was not measured.")
+        table = table[table["gene"].isin(genes.labels[rows])]
+    if arguments.called:
+        table = table[table["called"]]
+    spatialmo.tl.export_links(mdata, arguments.out, key, links=table)
+    print(f"{len(table):,} links, {table['called'].sum():,} called. Saved in {arguments.out}.")
+
+
+def validate(arguments: Namespace) -> None:
+    if arguments.out:
+        check_output(arguments)
+    mdata = read(arguments)
+    key = which_run(mdata, arguments, "links")
+    validation = spatialmo.tl.validate_links(mdata, arguments.evidence, key)
+    print(validation.summary.round(3).to_string())
+    if arguments.out:
+        validation.save(arguments.out)
+
+
+def table(arguments: Namespace) -> None:
+    check_output(arguments, ".csv")
+    mdata = read(arguments)
+    key = which_run(mdata, arguments)
+    if arguments.table == "domains":
+        chosen = domain_table(mdata, key)
+    elif arguments.table == "latent":
+        chosen = spatialmo.tl.latent_features(mdata, key)
+    else:
+        chosen = module_tables(stored_run(mdata, key))[arguments.table]
+    write_table(chosen, arguments.out)

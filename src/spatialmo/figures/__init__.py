@@ -1,0 +1,1 @@
+"""Figures for the window, files and reports. A chart is a function that draws on a Figure."""

@@ -1,0 +1,48 @@
+"""Whether a run will fit into memory."""
+
+import math
+import os
+
+import numpy as np
+import psutil
+import scipy.sparse as sp
+from mudata import MuData
+
+from spatialmo.errors import SpatialmoError
+from spatialmo.io.options import Decision, DecisionNeeded
+from spatialmo.methods import Method
+from spatialmo.section import facts
+
+_FIXED = 0.2e9
+
+
+def needed_bytes(mdata: MuData, method: Method, used: list[str]) -> float:
+    """Beyond the data itself. The rates are fitted to the runs of benchmarks/scale.py."""
+    matrices = [mdata[name].X for name in used]
+    stored = sum(m.nnz if sp.issparse(m) else np.count_nonzero(m) for m in matrices)
+    return _FIXED + method.bytes_per_value * stored + method.bytes_per_spot * mdata.n_obs
+
+
+def free_bytes() -> float:
+    free = psutil.virtual_memory().available + psutil.swap_memory().free
+    if granted := os.environ.get("SLURM_MEM_PER_NODE"):  # in MB; the node itself has more
+        free = min(free, int(granted) * 2**20 - psutil.Process().memory_info().rss)
+    return float(free)
+
+
+def check_memory(mdata: MuData, method: Method, used: list[str]) -> None:
+    needed, free = needed_bytes(mdata, method, used), free_bytes()
+    if needed <= free:
+        return
+    shortage = (
+        f"This run needs about {needed / 1e9:.1f} GB of memory, but {free / 1e9:.1f} GB are free"
+    )
+    if free <= 1.5 * _FIXED:
+        raise SpatialmoError(f"{shortage}; close other programs.")
+    # Binning leaves fewer spots by the square of its side, but each holds more values.
+    side = math.ceil(needed / (free - _FIXED)) * int(facts(mdata).get("merged", 1))
+    choices = {str(side): f"Bin {side} × {side} spots"}
+    raise DecisionNeeded(
+        f"{shortage}; bin {side} × {side} spots with --merge {side}, or merge={side} in read().",
+        Decision("merge", "Binning", choices),
+    )

@@ -1,0 +1,206 @@
+"""One HTML file that needs no network."""
+
+import base64
+from dataclasses import replace
+from datetime import date
+from importlib.metadata import version
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+import pandas as pd
+from mudata import MuData
+from PIL import Image
+
+from spatialmo.analysis.markers import CAUTION, find_markers, raised, with_linked_genes
+from spatialmo.annotation import Annotation, annotation_names
+from spatialmo.annotation.edit import FROM_SUGGESTION, FROM_USER, MODEL, SOURCE
+from spatialmo.describe import cell_text, run_summary
+from spatialmo.display.paint.items import Column, Feature, Item, Total
+from spatialmo.display.section_view import SectionView
+from spatialmo.display.shown import Shown
+from spatialmo.display.view import View
+from spatialmo.errors import SpatialmoError
+from spatialmo.figures.markers import GroupLevels, best_features
+from spatialmo.figures.page import compose
+from spatialmo.figures.paper import Chart, Paper, as_pixels
+from spatialmo.figures.spots import quality_chart
+from spatialmo.images.model import usual_image
+from spatialmo.io.atomic import replacing
+from spatialmo.labellings import domain_title, labels_of
+from spatialmo.links.stored import links_for
+from spatialmo.pp.quality import excluded
+from spatialmo.progress import Progress, Report, silent, within
+from spatialmo.report.methods_text import methods_text
+from spatialmo.result import stored_run
+from spatialmo.runs import setting_text
+from spatialmo.section import MODALITIES, VALUE_KINDS, facts, notes, run_keys
+
+_WIDE, _TALL = Paper(dpi=170), Paper(height=150, dpi=170)
+_MARKER_HEADINGS = {
+    "modality": "Layer", "feature": "Feature", "auc": "AUC", "log2_fold_change": "log2 fold change",
+    "share_inside": "Share inside", "share_outside": "Share outside", "p_adjusted": "Adjusted p",
+    "linked_genes": "Linked genes",
+}  # fmt: skip
+_LINK_HEADINGS = {
+    "gene": "Gene", "feature": "Partner", "kind": "Kind", "distance": "Distance (bp)",
+    "correlation": "Correlation", "score": "Score", "q_value": "q",
+}  # fmt: skip
+
+
+def write_report(
+    mdata: MuData,
+    path: Path | str,
+    *,
+    key: str | None = None,
+    annotation: str | None = None,
+    report: Report = silent,
+) -> None:
+    """Describe the run `key` and an `annotation`, by default the last of each."""
+    if Path(path).suffix.lower() != ".html":
+        raise SpatialmoError(f"{Path(path).name} must end in .html.")
+    key = key or next(reversed(run_keys(mdata)), None)
+    annotation = annotation or next(reversed(annotation_names(mdata)), None)
+    run = stored_run(mdata, key) if key else {}
+    edited = Annotation(mdata, annotation) if annotation else None
+    report(Progress("Drawing the section", 0))
+    shown = Shown(SectionView(mdata), key, View(image=usual_image(mdata)))
+    parts: dict[str, Any] = {"quality": _quality(shown), "today": date.today().isoformat()}
+    if key or annotation:
+        labels = labels_of(mdata, annotation or key)
+        report(Progress("Drawing the domains", 0.25))
+        parts["domains"] = _domains(shown, labels)
+        if labels.nunique() > 1:
+            parts["markers"] = _markers(shown, labels, within(report, 0.4, 0.8))
+    report(Progress("Writing the report", 0.8))
+    if key and len(run.get("links", [])):
+        parts["links"] = _links(shown)
+    if "members" in run:
+        parts["modules"] = _modules(run)
+    if edited:
+        parts["edits"] = _edits(edited)
+    params = run.get("params")
+    kinds = {name: layer.kind for name, layer in shown.data.features.items()}
+    corrected = parts["edits"]["summary"] if edited else ""
+    parts["methods"], parts["references"] = methods_text(
+        params, kinds, corrected, "markers" in parts
+    )
+    settings = {n: setting_text(v) for n, v in (params or {}).items() if n != "versions"}
+    versions = (params or {}).get("versions", {})
+    versions = versions | {"napari-spatialmo, for this report": version("napari-spatialmo")}
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("spatialmo.report", "."), autoescape=True
+    )
+    templates.filters["cell"] = cell_text
+    page = templates.get_template("template.html").render(
+        parts, key=key, settings=settings, versions=versions
+    )
+    with replacing(Path(path)) as temporary:
+        temporary.write_text(page, encoding="utf-8")
+
+
+def _picture(chart: Chart, paper: Paper = _WIDE) -> str:
+    Image.fromarray(as_pixels(chart, paper)[0][..., :3]).save(stream := BytesIO(), "PNG")
+    return "data:image/png;base64," + base64.b64encode(stream.getvalue()).decode()
+
+
+def _tissue(shown: Shown, *items: Item, paper: Paper = _WIDE, **view: Any) -> str:
+    changed = replace(shown.view, panels=tuple((item,) for item in items), **view)
+    return _picture(compose(replace(shown, view=changed), paper), paper)
+
+
+def _headed(table: pd.DataFrame, headings: dict[str, str]) -> pd.DataFrame:
+    return table[list(headings)].rename(columns=headings)
+
+
+def _quality(shown: Shown) -> dict[str, Any]:
+    mdata, features = shown.data.mdata, shown.data.features
+    rows = [
+        (
+            MODALITIES[m],
+            len(f.labels),
+            VALUE_KINDS[f.kind],
+            np.median(f.totals),
+            np.median(f.detected),
+        )
+        for m, f in features.items()
+    ]
+    headings = ["Layer", "Features", "Values", "Median total", "Median features detected"]
+    summary = (
+        f"{mdata.n_obs:,} spots ({shown.data.layout.kind}), {excluded(mdata).sum():,} excluded."
+    )
+    low = replace(_WIDE, height=80)
+    return {
+        "notes": [summary, *notes(facts(mdata))],
+        "table": pd.DataFrame(rows, columns=headings),
+        "pictures": [
+            _picture(quality_chart(features), low),
+            _tissue(shown, *map(Total, features), paper=low),
+        ],
+    }
+
+
+def _domains(shown: Shown, labels: pd.Series) -> dict[str, Any]:
+    mdata, key = shown.data.mdata, shown.run
+    items = [Column(str(labels.name))]
+    items += [Column(f"{key}_stability")] * (f"{key}_stability" in mdata.obs)
+    sizes = labels.value_counts(sort=False)
+    return {
+        "title": items[0].title,
+        "notes": [f"{key}: {run_summary(mdata, key)}", *notes(mdata.uns[key])] if key else [],
+        "picture": _tissue(shown, *items),
+        "table": pd.DataFrame({"Domain": sizes.index.map(domain_title), "Spots": sizes.array}),
+    }
+
+
+def _markers(shown: Shown, labels: pd.Series, report: Report) -> dict[str, Any]:
+    features = shown.data.features
+    best = raised(find_markers(features, labels, report), 5)
+    best = with_linked_genes(best, links_for(shown.data.mdata, shown.run))
+    tables = {
+        domain_title(name): _headed(own.replace({"modality": MODALITIES}), _MARKER_HEADINGS)
+        for name, own in best.groupby("domain", sort=False)
+    }
+    charts = [
+        GroupLevels.of(features, best_features(own), labels).dot_plot
+        for _, own in best.groupby("modality", sort=False)
+    ]
+    return {"caution": CAUTION, "tables": tables, "pictures": list(map(_picture, charts))}
+
+
+def _links(shown: Shown) -> dict[str, Any]:
+    assert shown.links is not None
+    links = shown.links.table
+    called, picture = links[links["called"]], None
+    if len(called):
+        gene = Feature("rna", called["gene"].iat[0])
+        picture = _tissue(shown, gene, paper=_TALL, focus=gene)
+    return {
+        "summary": f"{len(called):,} of {len(links):,} candidate links were called.",
+        "table": _headed(called.head(25), _LINK_HEADINGS),
+        "picture": picture,
+    }
+
+
+def _modules(run: dict[str, Any]) -> pd.DataFrame:
+    loadings = run["loadings"].sort_values("loading", key=np.abs, ascending=False)
+    rows = []
+    for (module, modality), own in run["members"].groupby(["module", "modality"], observed=True):
+        weighed = loadings[(loadings["module"] == module) & (loadings["modality"] == modality)]
+        leading = ", ".join(weighed["feature"].astype(str).unique()[:6])
+        rows.append((module, MODALITIES[modality], len(own), leading))
+    return pd.DataFrame(rows, columns=["Module", "Layer", "Members", "Largest loadings"])
+
+
+def _edits(annotation: Annotation) -> dict[str, Any]:
+    state = annotation.history.state
+    own, spread = (np.sum(state[SOURCE] == source) for source in (FROM_USER, FROM_SUGGESTION))
+    summary = (
+        f"In the annotation '{annotation.name}', {own:,} spots were labelled by hand or imported "
+        f"and {spread:,} by accepted suggestions"
+    )
+    if (state[MODEL] >= 0).any():
+        summary += f"; {annotation.differs_from_model.sum():,} differ from the model"
+    return {"summary": f"{summary}.", "steps": annotation.steps[: annotation.history.position]}
