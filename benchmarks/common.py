@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import adjusted_rand_score
 
 DATA = Path(os.environ.get("SPATIALMO_DATA", Path(__file__).parents[2] / "shared" / "data"))
 SECTIONS = {
@@ -21,12 +20,31 @@ def files(name, modalities=None):
     return [DATA / name / f"{modality}.h5ad" for modality in modalities or SECTIONS[name]]
 
 
+def large_section(n_spots, peaks=0):
+    """3,000 genes at about 5% density with 30 proteins, or at full depth with `peaks`.
+
+    Simulating takes minutes, so the file is kept in the cache folder.
+    """
+    import spatialmo
+    from spatialmo.download import cache_folder
+    from spatialmo.simulate import simulate
+
+    path = cache_folder() / "benchmarks" / f"{n_spots}_{peaks}.h5mu"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        recipe = {"n_peaks": peaks} if peaks else {"modalities": ("rna", "protein"), "depth": 0.2}
+        spatialmo.write(simulate(side=int(np.ceil(n_spots**0.5)), n_genes=3000, **recipe), path)
+    return path
+
+
 def true_domains(name, barcodes):
     answers = pd.read_csv(DATA / name / "domains.csv", dtype=str).set_index("barcode")
     return answers["domain"][barcodes].to_numpy()
 
 
 def ari(truth, labels):
+    from sklearn.metrics import adjusted_rand_score
+
     return adjusted_rand_score(pd.factorize(np.asarray(truth))[0], pd.factorize(labels)[0])
 
 

@@ -121,8 +121,9 @@ class State(Shown):
             cache.pop(key, None)
         self.project.record_run(key)
         self.run = next(reversed(run_keys(mdata)), None)
-        self.view = replace(self.view, values="normalised", outlines=False, hidden=frozenset())
-        self.paint(self.usual_labels or Total(modalities(mdata)[0]))
+        first = self.usual_labels or Total(modalities(mdata)[0])
+        self.view = View(((first,),), image=self.view.image, opacity=self.view.opacity)
+        self.view_changed.emit()
 
     def choose_run(self, key: str) -> None:
         self.run = key

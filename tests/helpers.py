@@ -3,6 +3,7 @@ import time
 from pathlib import Path
 
 import pandas as pd
+import psutil
 from sklearn.metrics import adjusted_rand_score
 
 ROOT = Path(__file__).parents[1]
@@ -24,3 +25,10 @@ def wait_until(condition, seconds=60):
     while not condition():
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.05)
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

@@ -5,13 +5,14 @@ import subprocess
 import sys
 
 import dask
+import dask_jobqueue  # noqa: F401  (loads its defaults before the tests override some)
 import numpy as np
 import psutil
 import pytest
 from distributed import Client, LocalCluster
 
 import spatialmo
-from helpers import SAMPLE, wait_until
+from helpers import SAMPLE, is_gone, wait_until
 from spatialmo import SpatialmoError
 from spatialmo.cli import main
 from spatialmo.jobs import cluster as cluster_module
@@ -53,10 +54,6 @@ def cluster(tmp_path):
         for worker in cluster.workers:
             worker.kill()
             worker.wait()
-
-
-def is_gone(process):
-    return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
 
 
 def test_a_sweep_outlives_a_killed_worker_and_equals_local_runs(cluster, small):
@@ -127,7 +124,8 @@ def slurm(tmp_path, monkeypatch):
     (folder := tmp_path / "bin").mkdir()
     job = tmp_path / "job.sh"
     scripts = {
-        "sbatch": f'cp "$1" {job}\nsetsid bash {job} >{job}.log 2>&1 &\necho $!',
+        "sbatch": f'[ "$1" = --test-only ] && exit\ncp "$1" {job}\n'
+        f"setsid bash {job} >{job}.log 2>&1 &\necho $!",
         "scancel": 'kill -9 -- "-$1"',
     }
     for name, body in scripts.items():

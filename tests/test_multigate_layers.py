@@ -12,7 +12,7 @@ from torch.nn.functional import elu
 from spatialmo.multigate import model as layers
 from spatialmo.multigate.fit import prior_strength
 from spatialmo.multigate.params import MultiGATEParams
-from spatialmo.multigate.training import encode, make_batches, train
+from spatialmo.multigate.training import Training, encode, make_batches
 
 RNG = np.random.default_rng(0)
 SPOTS, WIDTHS = 9, [4, 3]
@@ -90,7 +90,7 @@ def test_every_parameter_receives_a_gradient(on_basis):
     profiles = torch.linalg.qr(torch.randn(7, 7))[0] if on_basis else X.T
     model = layers.MultiGATE(cross_level(profiles, on_basis)[0], WIDTHS, 5, 2, 1)
     batches = make_batches(sp.csr_matrix(NEIGHBOURS), np.zeros((SPOTS, 2)), 100, 2, 0)
-    train(model, X, batches, MultiGATEParams(steps=1, hidden_spots=0), lambda *_: None)
+    Training(model, MultiGATEParams(steps=1, hidden_spots=0)).run(X, batches, lambda _: None)
     for name, parameter in model.named_parameters():
         assert (parameter.grad.abs() > 0).all(), name
 

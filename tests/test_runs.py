@@ -154,14 +154,14 @@ def test_device_choice_and_its_reasons(monkeypatch):
 
 def test_running_out_of_gpu_memory_falls_back_to_smaller_batches(monkeypatch):
     mdata = simulate(("rna", "protein"), side=36, n_domains=4, n_genes=200, seed=3)
-    real_train = multigate_fit.train
+    real_train = multigate_fit.Training.run
 
-    def cramped(model, inputs, batches, *rest):
+    def cramped(training, inputs, batches, *rest):
         if max(batch.n_own for batch in batches) > 500:
             raise torch.OutOfMemoryError
-        real_train(model, inputs, batches, *rest)
+        real_train(training, inputs, batches, *rest)
 
-    monkeypatch.setattr(multigate_fit, "train", cramped)
+    monkeypatch.setattr(multigate_fit.Training, "run", cramped)
     spatialmo.tl.multigate(mdata, n_domains=4)
     assert "324 spots a step" in mdata.uns["multigate"]["notes"][-1]
     assert ari(mdata.obs["true_domain"], mdata.obs["multigate_domain"]) > 0.9

@@ -2,12 +2,12 @@ import os
 import subprocess
 import sys
 import threading
-import time
 
 import numpy as np
 import psutil
 import pytest
 
+from helpers import is_gone, wait_until
 from spatialmo import SpatialmoError
 from spatialmo.jobs.worker import Cancelled, JobFailed, Worker
 
@@ -66,7 +66,4 @@ def test_no_orphan_outlives_a_killed_parent():
     with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as parent:
         child = psutil.Process(int(parent.stdout.readline()))
         parent.kill()
-    deadline = time.monotonic() + 30
-    while child.is_running() and child.status() != psutil.STATUS_ZOMBIE:
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+    wait_until(lambda: is_gone(child))

@@ -13,7 +13,7 @@ import scipy.sparse as sp
 
 from spatialmo.errors import SpatialmoError
 from spatialmo.pp.normalise import Normaliser, fit_normaliser
-from spatialmo.pp.values import value_kind
+from spatialmo.pp.values import detected_features, value_kind
 from spatialmo.pp.variable import moments
 from spatialmo.section import feature_labels, modalities
 
@@ -34,7 +34,7 @@ class FeatureValues:
         self._rows = adata.X
         self._columns = sp.csc_matrix(adata.X, dtype=np.float32)
         self._columns.sum_duplicates()
-        self.detected = np.asarray((self._columns != 0).sum(axis=1)).ravel()
+        self.detected = detected_features(adata.X)
         self.totals = np.asarray(self._columns.sum(axis=1)).ravel()
 
     def raw(self, label: str) -> np.ndarray:

@@ -10,17 +10,16 @@ from mudata import MuData
 
 from spatialmo.errors import SpatialmoError
 from spatialmo.io.options import Decision, DecisionNeeded
-from spatialmo.methods import Method
 from spatialmo.section import facts
 
-_FIXED = 0.2e9
+_FIXED, _PER_VALUE, _PER_SPOT = 0.3e9, 18, 1500  # bytes; benchmarks/scale.py checks them
 
 
-def needed_bytes(mdata: MuData, method: Method, used: list[str]) -> float:
-    """Beyond the data itself. The rates are fitted to the runs of benchmarks/scale.py."""
+def needed_bytes(mdata: MuData, used: list[str]) -> float:
+    """Beyond the data itself."""
     matrices = [mdata[name].X for name in used]
     stored = sum(m.nnz if sp.issparse(m) else np.count_nonzero(m) for m in matrices)
-    return _FIXED + method.bytes_per_value * stored + method.bytes_per_spot * mdata.n_obs
+    return _FIXED + _PER_VALUE * stored + _PER_SPOT * mdata.n_obs
 
 
 def free_bytes() -> float:
@@ -30,8 +29,8 @@ def free_bytes() -> float:
     return float(free)
 
 
-def check_memory(mdata: MuData, method: Method, used: list[str]) -> None:
-    needed, free = needed_bytes(mdata, method, used), free_bytes()
+def check_memory(mdata: MuData, used: list[str]) -> None:
+    needed, free = needed_bytes(mdata, used), free_bytes()
     if needed <= free:
         return
     shortage = (

@@ -20,17 +20,12 @@ class SingleModalityParams(MethodParams):
 
 @dataclass(frozen=True)
 class Method:
-    """`fit` names a function (mdata, prepared, params, device, report, checkpoints) -> Fit.
-
-    The two rates estimate a run's memory, from its spots and its non-zero values.
-    """
+    """`fit` names a function (mdata, prepared, params, device, report, checkpoints) -> Fit."""
 
     title: str
     params: type[MethodParams]
     fit: str
     integrates: bool = True
-    bytes_per_value: float = 25
-    bytes_per_spot: float = 2500
 
 
 RUN = "spatialmo.pipeline:run_method"

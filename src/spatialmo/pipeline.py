@@ -56,7 +56,7 @@ def run_method(mdata: MuData, name: str, params: MethodParams, report: Report = 
     check_section(mdata)
     used = _modalities_used(mdata, method, params)
     if params.check_memory:
-        check_memory(mdata, method, used)
+        check_memory(mdata, used)
     device, checkpoints = (
         choose_device(params.device),
         Checkpoints(partial(run_digest, mdata, name, params)),

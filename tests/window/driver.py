@@ -5,7 +5,7 @@ import time
 
 import numpy as np
 from pyqtgraph.functions import ndarray_from_qimage
-from qtpy.QtCore import QEventLoop, QPoint, QTimer
+from qtpy.QtCore import QEventLoop, QMetaObject, QPoint, QTimer
 from qtpy.QtGui import QImage
 from qtpy.QtOpenGLWidgets import QOpenGLWidget
 from qtpy.QtTest import QTest
@@ -145,7 +145,7 @@ class Driver:
                 QTimer.singleShot(50, answer)
                 return
             dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
-            dialog.accept()
+            QMetaObject.invokeMethod(dialog, "accept")
 
         QTimer.singleShot(50, answer)
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pkgutil import resolve_name
 
 from spatialmo.cli.parser import build_parser
-from spatialmo.errors import SpatialmoError
+from spatialmo.errors import SpatialmoError, is_out_of_memory
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -18,7 +18,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except SpatialmoError as error:
         print(error, file=sys.stderr)
         return 1
-    except MemoryError:
+    except (MemoryError, RuntimeError) as error:
+        if not is_out_of_memory(error):
+            raise
         print("There is not enough memory for this section.", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

@@ -61,7 +61,7 @@ def read_gtf(path: Path) -> pd.DataFrame:
             path, sep="\t", comment="#", header=None, usecols=list(columns), quoting=3,
             dtype={0: str, 2: "category", 3: int, 4: int, 8: str},
         ).rename(columns=columns)  # fmt: skip
-    except (ValueError, OSError, EOFError) as error:
+    except (ValueError, OverflowError, OSError, EOFError) as error:
         raise SpatialmoError(f"{path.name} is not a readable GTF file ({error}).") from error
     level = next((t for t in ("gene", "transcript") if (lines["type"] == t).any()), "exon")
     lines = lines[lines["type"] == level]

@@ -1,10 +1,13 @@
 """Writing a file whole or not at all."""
 
+import errno
 import glob
 import os
-from collections.abc import Iterable, Iterator
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -12,8 +15,11 @@ from spatialmo.errors import SpatialmoError
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a temporary path beside `path`, and move it into place once it is safely on disk."""
+def replacing(path: Path, size: int = 0) -> Iterator[Path]:
+    """Yield a temporary path beside `path`, and move it into place once it is safely on disk.
+
+    Room for `size` bytes is checked first, since HDF5 can crash after a write that fails.
+    """
     temporary = path.with_name(f".{path.stem}.{os.getpid()}.partial{path.suffix}")
     try:
         for left in path.parent.glob(
@@ -22,6 +28,8 @@ def replacing(path: Path) -> Iterator[Path]:
             owner = left.name.removeprefix(f".{path.stem}.").partition(".")[0]
             if owner.isdigit() and not psutil.pid_exists(int(owner)):  # from a killed save
                 left.unlink()
+        if size:
+            _check_room(temporary, size)
         yield temporary
         with temporary.open("rb+") as written:
             os.fsync(written.fileno())
@@ -34,6 +42,29 @@ def replacing(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             temporary.unlink()
+
+
+def _check_room(temporary: Path, size: int) -> None:
+    disk = shutil.disk_usage(temporary.parent)
+    if disk.total and disk.free < size:  # some network drives report nothing
+        raise OSError(errno.ENOSPC, "")
+    with temporary.open("wb") as stream:
+        stream.truncate(size)  # fails past a limit on file size, as on FAT32
+
+
+def stored_size(value: Any) -> int:
+    """Roughly the bytes that arrays, tables, and mappings or lists of them take in HDF5."""
+    if isinstance(value, Mapping):
+        return sum(2000 + stored_size(inner) for inner in value.values())
+    if isinstance(value, list | tuple):
+        return sum(map(stored_size, value))
+    if hasattr(value, "indptr"):
+        return stored_size([value.data, value.indices, value.indptr])
+    if hasattr(value, "columns"):
+        return stored_size([value.index, *(column for _, column in value.items())])
+    if str(getattr(value, "dtype", "")) == "object":
+        return 56 * int(value.size)
+    return len(value) if isinstance(value, str) else int(getattr(value, "nbytes", 0))
 
 
 def refuse_input(path: Path, inputs: Iterable[Path]) -> None:

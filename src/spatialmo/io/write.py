@@ -8,11 +8,12 @@ import pandas as pd
 from mudata import MuData
 
 from spatialmo.errors import SpatialmoError
-from spatialmo.io.atomic import replacing
+from spatialmo.io.atomic import replacing, stored_size
 from spatialmo.io.hdf5 import quiet_names
 from spatialmo.section import FORMAT, KEY, facts
 
 COMMAND_LINE = "command line"
+_SLOTS = ("X", "layers", "obs", "var", "obsm", "obsp", "uns")
 
 
 def write(mdata: MuData, path: str | Path, *, written_by: str = "python") -> None:
@@ -26,7 +27,9 @@ def write(mdata: MuData, path: str | Path, *, written_by: str = "python") -> Non
                     # HDF5 has no column of mixed types, such as True beside NaN.
                     table[name] = table[name].map(str, na_action="ignore").astype("category")
     facts(mdata).update(format=FORMAT, written_by=written_by)
-    with replacing(Path(path)) as temporary, quiet_names():
+    parts = [[getattr(d, slot, None) for slot in _SLOTS] for d in mdata.mod.values()]
+    size = stored_size([parts, [getattr(mdata, slot) for slot in _SLOTS[2:]]])
+    with replacing(Path(path), size) as temporary, quiet_names():
         mdata.write_h5mu(temporary)
 
 

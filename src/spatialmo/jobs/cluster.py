@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+import subprocess
 import time
 import uuid
 import warnings
@@ -37,7 +38,7 @@ def _slurm(where: ClusterOptions, n_calls: int) -> Any:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
     def configured(name: str) -> Any:
-        return dask.config.get(f"jobqueue.slurm.{name}")
+        return dask.config.get(f"jobqueue.slurm.{name}", None) or ()
 
     cluster = SLURMCluster(
         queue=where.partition, cores=1, processes=1, job_cpu=where.cores, nanny=False,
@@ -46,18 +47,18 @@ def _slurm(where: ClusterOptions, n_calls: int) -> Any:
         worker_extra_args=[
             *configured("worker-extra-args"), "--no-dashboard", "--dashboard-address", _LOOPBACK
         ],
-        scheduler_options=configured("scheduler-options")
+        scheduler_options=dict(configured("scheduler-options"))
         | {"dashboard": False, "dashboard_address": _LOOPBACK},
         security=True, shared_temp_directory=str(folder), log_directory=str(folder),
         silence_logs=logging.CRITICAL,
     )  # fmt: skip
-    try:
-        cluster.scale(1)
-        cluster.sync(cluster._correct_state)  # or a refusal by sbatch would only be logged
-    except RuntimeError as error:
+    # Dask would only log a refusal, and then wait for ever.
+    trial = subprocess.run(
+        ["sbatch", "--test-only"], input=cluster.job_script(), capture_output=True, text=True
+    )
+    if trial.returncode:
         cluster.close()
-        reason = " ".join(str(error).rpartition("stderr:")[2].split())
-        raise JobFailed(f"Slurm refused the job: {reason}", str(error)) from error
+        raise SpatialmoError(f"Slurm refused the job: {' '.join(trial.stderr.split())}")
     cluster.adapt(minimum=1, maximum=min(where.jobs, n_calls), target_duration="100ms")
     return cluster
 

@@ -10,7 +10,7 @@ from functools import partial
 from pkgutil import resolve_name
 from typing import IO, Any
 
-from spatialmo.errors import SpatialmoError
+from spatialmo.errors import SpatialmoError, is_out_of_memory
 from spatialmo.jobs import wire
 
 
@@ -36,15 +36,11 @@ def _answer(
         result = call(*args, **options)
     except SpatialmoError as error:
         send("refused", error)
-    except MemoryError:
-        send(
-            "failed", ("The job ran out of memory; your data is unchanged.", traceback.format_exc())
-        )
     except Exception as error:
-        send(
-            "failed",
-            (f"The job failed with {type(error).__name__}: {error}", traceback.format_exc()),
-        )
+        message = f"The job failed with {type(error).__name__}: {error}"
+        if is_out_of_memory(error):
+            message = "The job ran out of memory; your data is unchanged."
+        send("failed", (message, traceback.format_exc()))
     else:
         send("done", result)
 

@@ -79,7 +79,8 @@ def spatial_components(
     above_noise = int((strength > -_NOISE_MARGIN * strength[0]).sum())
     kept = rotation.flip(1)[:, : min(rank, max(above_noise, _FEWEST))].float()
     scores, basis = (scores @ kept).cpu().numpy(), (space @ kept).cpu().numpy()
-    energy = values.power(2) @ scale**-2 - 2 * (values @ (mean / scale**2))
+    squares = sp.csr_matrix((values.data**2, values.indices, values.indptr), values.shape)
+    energy = squares @ scale**-2 - 2 * (values @ (mean / scale**2))
     energy += np.sum((mean / scale) ** 2)
     return Components(unit_spread(_without_own_noise(scores, energy, pairs)), basis)
 

@@ -15,7 +15,7 @@ from spatialmo.pp.graph import diagonal_pairs, row_normalised, spatial_graph
 from spatialmo.pp.layout import Layout, find_layout
 from spatialmo.pp.normalise import fit_normaliser
 from spatialmo.pp.quality import excluded
-from spatialmo.pp.values import value_kind
+from spatialmo.pp.values import detected_features, value_kind
 from spatialmo.pp.variable import dispersion, moments, spatial_autocorrelation
 from spatialmo.section import FEATURE_NOUNS, MODALITIES, feature_labels, modalities
 
@@ -52,7 +52,7 @@ class Prepared:
 
 def prepare(mdata: MuData, params: MethodParams) -> Prepared:
     names = params.modalities_used(modalities(mdata))
-    detected = {name: np.asarray((mdata[name].X != 0).sum(axis=1)).ravel() for name in names}
+    detected = {name: detected_features(mdata[name].X) for name in names}
     kept = np.any([count > 0 for count in detected.values()], axis=0)
     notes = [f"Empty spots get no domain ({np.sum(~kept):,} here)."] * (not kept.all())
     if (left_out := kept & excluded(mdata)).any():

@@ -19,6 +19,13 @@ def stored_values(matrix: Any) -> np.ndarray:
     return matrix.data if sp.issparse(matrix) else np.asarray(matrix).ravel()
 
 
+def detected_features(matrix: Any) -> np.ndarray:
+    """How many values of each spot are not zero."""
+    if sp.issparse(matrix) and matrix.format == "csr" and matrix.data.all():
+        return np.diff(matrix.indptr)
+    return np.asarray((matrix != 0).sum(axis=1)).ravel()
+
+
 def detect_value_kind(matrix: Any) -> str:
     """Judge by the numbers alone: markers such as `uns["log1p"]` go stale."""
     values = stored_values(matrix)

@@ -21,7 +21,7 @@ from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock, Timeout
 
-from spatialmo.io.atomic import replacing
+from spatialmo.io.atomic import replacing, stored_size
 from spatialmo.pp.quality import excluded
 from spatialmo.pp.values import value_kind
 from spatialmo.project.origin import Origin, home_folder
@@ -134,7 +134,7 @@ def write_parts(path: Path, parts: dict[str, Any]) -> None:
     import h5py
     from anndata.io import write_elem
 
-    with replacing(path) as temporary, h5py.File(temporary, "w") as file:
+    with replacing(path, stored_size(parts)) as temporary, h5py.File(temporary, "w") as file:
         write_elem(file, "parts", parts)
 
 

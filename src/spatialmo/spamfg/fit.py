@@ -1,6 +1,5 @@
 """SpaMFG from prepared data to an embedding and modules."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,15 +14,15 @@ from spatialmo.pp.components import spatial_components
 from spatialmo.pp.graph import smooth_within_borders
 from spatialmo.pp.prepare import Layer, Prepared
 from spatialmo.pp.variable import moments
-from spatialmo.progress import Progress, Report
+from spatialmo.progress import Progress, Report, within
 from spatialmo.result import Embedding, Fit
 from spatialmo.section import FEATURE_NOUNS
-from spatialmo.spamfg.factors import Factors, fit_with_mofapy2
+from spatialmo.spamfg.factors import Factors
+from spatialmo.spamfg.fitting import fit_modules
 from spatialmo.spamfg.grouping import group_features
 from spatialmo.spamfg.matching import match, profile
 from spatialmo.spamfg.params import SpaMFGParams
 from spatialmo.spamfg.similarity import Similarity, spatial_kernel
-from spatialmo.spamfg.solver import fit_all
 
 _GOOD_MATCH = 0.3  # correlation of the two groups' patterns
 _COMPARED_SPOTS = 2500
@@ -51,48 +50,45 @@ def fit(
     counts = {name: _group_count(layer, params) for name, layer in prepared.layers.items()}
     if not params.keep_unmatched:
         counts = dict.fromkeys(counts, min(counts.values()))
-    groups = {
-        name: _groups(name, layer, counts[name], kernel, params, device, checkpoints)
-        for name, layer in prepared.layers.items()
-    }
-    report(Progress("Matching groups", 0.3))
+    groups, done = {}, 0.05
+    for name, layer in prepared.layers.items():
+        size = 0.4 * len(layer.selected) / sum(len(e.selected) for e in prepared.layers.values())
+        share, done = within(report, done, done + size), done + size
+        groups[name] = _groups(
+            name, layer, counts[name], kernel, params, device, share, checkpoints
+        )
+    report(Progress("Matching groups", 0.5))
     matches = _matches(groups, kernel, prepared.layout.positions, params, device)
     modules = _modules(groups, matches, params.keep_unmatched)
 
+    fitting = (params, device, within(report, 0.55, 0.95), checkpoints)
     views = [[group.values for group in module] for module in modules]
-    if params.solver == "torch":
-
-        def on_round(done: float, state: Callable[[], Arrays]) -> None:
-            checkpoints.save("factors", state, final=done == 1)
-            report(Progress("Fitting factors", 0.55 + 0.4 * done))
-
-        factors = fit_all(
-            views, params.n_factors, params.random_state, device,
-            on_round=on_round, saved=checkpoints.load("factors"),
-        )  # fmt: skip
-    else:
-        factors = []
-        for module in views:
-            report(Progress("Fitting factors", 0.55 + 0.4 * len(factors) / len(views)))
-            factors.append(fit_with_mofapy2(module, params.n_factors, params.random_state))
-
-    standard, tables = _read_out(modules, factors)
+    standard, tables = _read_out(modules, fit_modules(views, *fitting))
+    counts = {name: len(found) for name, found in groups.items()}
+    del groups, modules, views  # a second copy of the data
     if params.smoothing:
         # Of the factors, keep what neighbours share: the rest is noise that speckles domains.
         scores = spatial_components(
-            sp.csr_matrix(standard), prepared.pairs, rank=params.latent, seed=params.random_state
+            _as_sparse(standard), prepared.pairs, rank=params.latent, seed=params.random_state
         ).scores
         smoothed = smooth_within_borders(prepared.graph, soft_unit_rows(scores), params.smoothing)
         joint = join([smoothed], [1], params.latent)
     else:
         scores = joint = principal_scores(standard, params.latent)
     notes = [
-        f"The {len(prepared.layers[name].selected)} {FEATURE_NOUNS[name]}s form {len(found)} "
+        f"The {len(prepared.layers[name].selected)} {FEATURE_NOUNS[name]}s form {count} "
         f"groups instead of {params.n_groups}."
-        for name, found in groups.items()
-        if len(found) < params.n_groups
+        for name, count in counts.items()
+        if count < params.n_groups
     ]
     return Fit(Embedding(joint, {}, scores, standard), {"matches": matches, **tables}, notes=notes)
+
+
+def _as_sparse(dense: np.ndarray) -> sp.csr_matrix:
+    """Without SciPy's search for zeros, which takes several times the memory."""
+    rows, width = dense.shape
+    columns = np.tile(np.arange(width, dtype=np.int32), rows)
+    return sp.csr_matrix((dense.ravel(), columns, np.arange(rows + 1) * width), dense.shape)
 
 
 def _group_count(layer: Layer, params: SpaMFGParams) -> int:
@@ -106,6 +102,7 @@ def _groups(
     kernel: sp.csr_matrix,
     params: SpaMFGParams,
     device: str,
+    report: Report,
     checkpoints: Checkpoints,
 ) -> list[Group]:
     values, size = layer.selected_values, len(layer.selected)
@@ -120,7 +117,9 @@ def _groups(
     def grouped() -> Arrays:
         similarity = Similarity(values, kernel, params.alpha, device)
         return {
-            "numbers": group_features(similarity, count, smallest, largest, params.random_state)
+            "numbers": group_features(
+                similarity, count, smallest, largest, params.random_state, report
+            )
         }
 
     numbers = checkpoints.stage(f"groups-{name}", grouped)["numbers"]
@@ -185,7 +184,7 @@ def _read_out(
             if shares[:, k].max() < _FAINT:
                 continue
             sign = 1 if sum(weight[:, k].sum() for weight in weights) >= 0 else -1
-            columns.append(sign * fitted.scores[:, k] / spread[k])
+            columns.append(fitted.scores[:, k] * (sign / spread[k]))
             for group, weight, share in zip(module, weights, shares[:, k], strict=True):
                 place = {"factor": len(columns), "module": number, "modality": group.modality}
                 explained.append({**place, "variance_explained": float(share)})
@@ -198,4 +197,4 @@ def _read_out(
         "loadings": pd.concat(loadings, ignore_index=True),
         "factors": pd.DataFrame(explained),
     }
-    return np.column_stack(columns).astype(np.float32), tables
+    return np.stack(columns, axis=1, dtype=np.float32), tables

@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from sklearn.cluster import KMeans
 
+from spatialmo.progress import Progress, Report, silent
 from spatialmo.spamfg.similarity import Similarity
 
 _POWER_STEPS = 12
@@ -11,19 +12,26 @@ _BALANCE = 0.01  # eq. 7's gamma, per share of the largest size still free
 
 
 def group_features(
-    similarity: Similarity, count: int, smallest: int, largest: int, seed: int
+    similarity: Similarity,
+    count: int,
+    smallest: int,
+    largest: int,
+    seed: int,
+    report: Report = silent,
 ) -> np.ndarray:
     """A group number from 0 for each feature. Groups that stay empty are dropped."""
     if count == 1:
         return np.zeros(similarity.size, int)
-    points = _spectral_embedding(similarity, count, seed)
+    points = _spectral_embedding(similarity, count, seed, report)
     groups = KMeans(count, n_init=5, random_state=seed).fit_predict(points)
     members = torch.eye(count, device=similarity.device)[groups]
     affinity = similarity.times(members / members.sum(0).clamp_min(1)).cpu().numpy()
     return np.unique(balance(groups, affinity, smallest, largest), return_inverse=True)[1]
 
 
-def _spectral_embedding(similarity: Similarity, count: int, seed: int) -> np.ndarray:
+def _spectral_embedding(
+    similarity: Similarity, count: int, seed: int, report: Report
+) -> np.ndarray:
     def affinity(vectors: torch.Tensor) -> torch.Tensor:
         product = similarity.times(vectors)
         # Scaled values give negative cosines, which a graph cannot have.
@@ -33,7 +41,8 @@ def _spectral_embedding(similarity: Similarity, count: int, seed: int) -> np.nda
     scale = affinity(ones).clamp_min(1e-9).rsqrt()
     width, generator = min(similarity.size, count + 10), torch.Generator().manual_seed(seed)
     image = torch.randn(similarity.size, width, generator=generator).to(similarity.device)
-    for _ in range(_POWER_STEPS):
+    for step in range(_POWER_STEPS):
+        report(Progress("Grouping features", step / _POWER_STEPS))
         space = torch.linalg.qr(image)[0]
         image = scale * affinity(scale * space)
     vectors = space @ torch.linalg.eigh(space.T @ image)[1][:, -count:]

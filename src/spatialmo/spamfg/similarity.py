@@ -27,11 +27,14 @@ class Similarity:
         self._values, self._kernel = SparseOperator(values, device), SparseOperator(kernel, device)
         self.device, self.size = self._values.device, values.shape[1]
         self.signed = bool(values.data.min() < 0)
-        columns, step, lengths = values.tocsc(), max(1, 2_000_000 // values.shape[0]), []
-        for first in range(0, self.size, step):
-            block = torch.as_tensor(columns[:, first : first + step].toarray(), device=self.device)
-            lengths.append(torch.stack([self._kernel.times(block), block]).norm(dim=1))
-        smooth, plain = torch.cat(lengths, dim=1).clamp_min(1e-12)[:, :, None]
+        columns, step = values.T.tocsr(), max(16, 2_000_000 // values.shape[0])
+        # Filled in place: small results kept between large blocks stop memory from being reused.
+        lengths = torch.empty(2, self.size, device=self.device)
+        for part in (slice(first, first + step) for first in range(0, self.size, step)):
+            block = torch.as_tensor(columns[part].T.toarray(order="C"), device=self.device)
+            lengths[0, part] = self._kernel.times(block).square_().sum(0)
+            lengths[1, part] = block.square_().sum(0)
+        smooth, plain = lengths.sqrt().clamp_min(1e-12)[:, :, None]
         self._smooth_scale, self._plain_scale = alpha**0.5 / smooth, (1 - alpha) ** 0.5 / plain
 
     def times(self, vectors: torch.Tensor) -> torch.Tensor:

@@ -1,4 +1,4 @@
-"""MOFA's variational updates for all modules at once, on sparse data, in torch."""
+"""MOFA's variational updates for many modules at once, on sparse data, in torch."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -60,7 +60,6 @@ class _Posterior:
     w_variance: torch.Tensor
     noise_precision: torch.Tensor
     relevance: torch.Tensor
-    rounds: torch.Tensor
 
     @classmethod
     def start(cls, data: _Stack, count: int, seed: int) -> "_Posterior":
@@ -72,11 +71,8 @@ class _Posterior:
         w, w_variance = z.new_zeros(2, len(data.module), count)
         return cls(
             z * data.n_spots**0.5, z.new_zeros(data.n_modules, count), w, w_variance,
-            data.n_spots / data.squares, z.new_ones(len(data.view_widths), count), torch.tensor(0),
+            data.n_spots / data.squares, z.new_ones(len(data.view_widths), count),
         )  # fmt: skip
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        return {name: tensor.cpu().numpy() for name, tensor in vars(self).items()}
 
     def update(self, data: _Stack) -> None:
         z, w, w_variance, n_spots = self.z, self.w, self.w_variance, data.n_spots
@@ -100,7 +96,6 @@ class _Posterior:
         system = gram.triu() + torch.eye(w.shape[1], device=data.device)
         known = data.times(noise[:, None] * w).baddbmm_(z, gram.tril(-1), alpha=-1)
         self.z = known @ torch.linalg.inv(system)
-        self.rounds += 1
 
 
 def fit_all(
@@ -109,18 +104,13 @@ def fit_all(
     seed: int,
     device: str,
     rounds: int = 50,
-    on_round: Callable[[float, Callable[[], dict[str, np.ndarray]]], None] = lambda *_: None,
-    saved: dict[str, np.ndarray] | None = None,
+    on_round: Callable[[float], None] = lambda done: None,
 ) -> list[Factors]:
-    """`on_round` gets the share done, and a function for the state to pass later as `saved`."""
     data = _Stack(modules, device)
-    if saved:
-        fit = _Posterior(**{n: torch.as_tensor(a, device=data.device) for n, a in saved.items()})
-    else:
-        fit = _Posterior.start(data, count, seed)
-    while fit.rounds < rounds:
+    fit = _Posterior.start(data, count, seed)
+    for step in range(rounds):
         fit.update(data)
-        on_round(int(fit.rounds) / rounds, fit.arrays)
+        on_round((step + 1) / rounds)
     loadings = iter(fit.w.cpu().split(data.view_widths))
     return [
         Factors(scores.numpy(), [next(loadings).numpy() for _ in views])

@@ -1,0 +1,85 @@
+"""Markers beside scanpy, and the consensus of seeds beside single runs."""
+
+import time
+import warnings
+
+import numpy as np
+import scanpy as sc
+
+import spatialmo
+from common import (
+    SECTIONS,
+    ari,
+    files,
+    large_section,
+    mean_and_spread,
+    print_table,
+    seeds_option,
+    true_domains,
+)
+from spatialmo.feature_values import all_feature_values
+
+
+def markers_beside_scanpy(title, mdata):
+    """scanpy is given normalised values and has compiled; our time includes normalising."""
+    started = time.perf_counter()
+    ours = spatialmo.tl.markers(mdata, "true_domain")
+    seconds, theirs, gaps = time.perf_counter() - started, {False: 0, True: 0}, []
+    for name, layer in all_feature_values(mdata).items():
+        adata = sc.AnnData(layer.normalised_rows(), mdata.obs[["true_domain"]], mdata[name].var[[]])
+        sc.tl.rank_genes_groups(
+            adata[:, :20].copy(), "true_domain", method="wilcoxon", tie_correct=True
+        )
+        for ties in theirs:
+            started = time.perf_counter()
+            sc.tl.rank_genes_groups(adata, "true_domain", method="wilcoxon", tie_correct=ties)
+            theirs[ties] += time.perf_counter() - started
+        both = ours[ours["modality"] == name].merge(
+            sc.get.rank_genes_groups_df(adata, None),
+            left_on=["domain", "feature"],
+            right_on=["group", "names"],
+        )
+        gaps.append(np.abs(both["score"] - both["scores"]).max())
+    return {
+        "Section": title,
+        "Seconds": f"{seconds:.2f}",
+        "Faster than scanpy's default": f"{theirs[False] / seconds:.0f}×",
+        "With its tie correction": f"{theirs[True] / seconds:.0f}×",
+        "Largest difference in z": f"{max(gaps):.0e}",
+    }
+
+
+def labelled(name):
+    mdata = spatialmo.read(*files(name))
+    mdata.obs["true_domain"] = true_domains(name, mdata.obs_names).astype(str)
+    mdata.obs["true_domain"] = mdata.obs["true_domain"].astype("category")
+    return mdata
+
+
+def consensus_beside_single(name, method, repeats):
+    """Each consensus takes five seeds of its own; the single runs are those same seeds."""
+    mdata, row = labelled(name), {"Section": name, "Method": method}
+    truth = mdata.obs["true_domain"]
+    for title, size in (("Single runs", 1), ("Consensus of 5", 5)):
+        scores = []
+        for seed in range(0, 5 * repeats, size):
+            options = {"n_domains": truth.nunique(), "random_state": seed, "n_seeds": size}
+            spatialmo.tl.run(mdata, method, "run", **options)
+            scores.append(ari(truth, mdata.obs["run_domain"]))
+        row[title] = mean_and_spread(scores)
+    return row
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    repeats = seeds_option(__doc__).parse_args().seeds
+    rows = [markers_beside_scanpy(name, labelled(name)) for name in SECTIONS]
+    print_table(
+        [*rows, markers_beside_scanpy("100,000 spots", spatialmo.read(large_section(100_000)))]
+    )
+    print_table(
+        [
+            consensus_beside_single("embryo_dbit", method, repeats)
+            for method in ("multigate", "spamfg")
+        ]
+    )
