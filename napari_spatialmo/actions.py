@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from napari_spatialmo.canvas.layers import load_layer_machinery
 from napari_spatialmo.jobs import Jobs, Remote
 from napari_spatialmo.state import State
 from napari_spatialmo.training import Training
@@ -42,6 +43,7 @@ class Actions:
 
         def work(remote: Remote) -> tuple[SectionView, Origin]:
             reading, origin = remote(function, *args)
+            load_layer_machinery()
             return SectionView(reading.mdata, reading), origin
 
         def show(opened: tuple[SectionView, Origin]) -> None:

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 from psygnal import Signal
 
-from spatialmo.errors import SpatialmoError
 from spatialmo.project.journal import Journal, run_parts, setup_parts, write_parts
 from spatialmo.project.origin import Origin
 from spatialmo.section import facts
@@ -58,7 +57,7 @@ class Project:
     def _guarded(self, journal: Journal, write: Callable[[], None]) -> None:
         try:
             write()
-        except (OSError, SpatialmoError) as error:
+        except Exception as error:  # in the writer's thread it would go unheard
             if journal is not self._journal:  # it was discarded while a run was being written
                 return
             self.journal_failed.emit(

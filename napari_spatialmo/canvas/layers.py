@@ -13,6 +13,11 @@ TISSUE, SPOTS, DRAWING = "Tissue image", "Spots", "Arcs and captions"
 _ORDER = (SPOTS, DRAWING)
 
 
+def load_layer_machinery() -> None:
+    """napari's first layer loads its units for a quarter of a second; a thread can take that."""
+    Image(np.zeros((2, 2)))
+
+
 class Layers:
     def __init__(self, viewer: Viewer) -> None:
         self._viewer = viewer
@@ -77,9 +82,3 @@ class Layers:
     def set_visible(self, role: str, visible: bool) -> None:
         if (layer := self.get(role)) is not None and layer.visible != visible:
             layer.visible = visible
-
-    def clear(self) -> None:
-        self.show_tissue(None, visible=False)
-        for role in reversed(_ORDER):
-            if (layer := self.get(role)) is not None:
-                self._viewer.layers.remove(layer)

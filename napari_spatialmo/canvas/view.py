@@ -53,7 +53,6 @@ class CanvasView(QObject):
         return np.maximum(self.viewer.canvas.size[::-1], 200).astype(float)
 
     def _open(self) -> None:
-        self.layers.clear()
         self.figure = self._backdrop = None
 
     def fit(self) -> None:
@@ -113,7 +112,7 @@ class CanvasView(QObject):
         self.layers.show_tissue(image, visible=plain)
         if image is not None and (self._backdrop is None or self._backdrop[0] is not image.pixels):
             self._backdrop = image.pixels, *backdrop(image)
-        if plain or self.layers.get(SPOTS) is None:
+        if plain or before is None or self.layers.get(SPOTS) is None:
             raster = section.raster
             self.layers.show(
                 SPOTS, self.panels[0].pixels, raster.origin, raster.pixel, visible=plain

@@ -11,19 +11,22 @@ from spatialmo.feature_values import FeatureValues
 from spatialmo.genome.antibodies import is_control
 from spatialmo.pp.variable import moments
 
+_MOST_SPOTS = 100_000
+
 
 def resemblances(
     embedding: np.ndarray, kept: np.ndarray, features: Mapping[str, FeatureValues], top: int = 10
 ) -> pd.DataFrame:
     """For each latent dimension and modality, the features it correlates with most, either way."""
-    axes = embedding[kept] - embedding[kept].mean(axis=0)
+    spots = np.sort(np.random.default_rng(0).permutation(np.flatnonzero(kept))[:_MOST_SPOTS])
+    axes = embedding[spots] - embedding[spots].mean(axis=0)
     axes = axes / np.maximum(axes.std(axis=0), 1e-12)
     tables = []
     for name, layer in features.items():
         labels = layer.labels
         if name == "protein":
             labels = labels[[not is_control(label) for label in labels]]
-        values = layer.normalised_columns(labels)[kept]
+        values = layer.normalised_rows(spots)[:, layer.labels.get_indexer(labels)]
         deviation = moments(values)[1]
         correlation = (
             values.T @ axes / len(axes) / np.where(deviation > 0, deviation, np.inf)[:, None]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -47,14 +48,20 @@ class FeatureValues:
     def normalised(self, label: str) -> np.ndarray:
         return self.normaliser.entries(self.raw(label), slice(None), self.labels.get_loc(label))
 
-    def normalised_columns(self, labels: pd.Index | list[str]) -> sp.csr_matrix:
+    def _positions(self, labels: pd.Index | list[str]) -> np.ndarray:
         at = self.labels.get_indexer(labels)
         if (at < 0).any():
             raise SpatialmoError(f"{np.asarray(labels)[at.argmin()]} is no longer in the data.")
-        whole = self.normaliser
-        return Normaliser(whole.spot_factor, whole.feature_factor[at], whole.log).matrix(
-            self._columns[:, at]
-        )
+        return at
+
+    def _block(self, at: np.ndarray) -> sp.csc_matrix:
+        block = self._columns[:, at]
+        owners = np.repeat(at, np.diff(block.indptr))
+        block.data = self.normaliser.entries(block.data, block.indices, owners)
+        return block
+
+    def normalised_columns(self, labels: pd.Index | list[str]) -> sp.csr_matrix:
+        return self._block(self._positions(labels)).tocsr()
 
     def normalised_rows(self, spots: np.ndarray | None = None) -> sp.csr_matrix:
         if spots is None:
@@ -62,17 +69,27 @@ class FeatureValues:
         some = replace(self.normaliser, spot_factor=self.normaliser.spot_factor[spots])
         return some.matrix(self._rows[spots])
 
-    def blocks(self, size: int = 500_000) -> Iterator[tuple[float, sp.csc_matrix]]:
-        """All columns, normalised, about `size` stored values at a time, with the share done."""
-        pointers, first = self._columns.indptr, 0
-        while first < len(self.labels):
-            end = np.searchsorted(pointers, int(pointers[first]) + size, side="right") - 1
-            columns = slice(first, max(int(end), first + 1))
-            block = self._columns[:, columns]
-            owners = np.repeat(np.arange(first, columns.stop), np.diff(block.indptr))
-            block.data = self.normaliser.entries(block.data, block.indices, owners)
-            yield first / len(self.labels), block
-            first = columns.stop
+    def blocks(
+        self, size: int = 500_000, labels: pd.Index | list[str] | None = None
+    ) -> Iterator[tuple[float, sp.csc_matrix]]:
+        """Normalised columns, about `size` stored values at a time, with the share done."""
+        at = np.arange(len(self.labels)) if labels is None else self._positions(labels)
+        batch = np.cumsum(np.diff(self._columns.indptr)[at], dtype=np.int64) // size
+        for first, end in pairwise([0, *np.flatnonzero(np.diff(batch)) + 1, len(at)]):
+            yield first / len(at), self._block(at[first:end])
+
+    def group_means(self, labels: pd.Index | list[str], groups: pd.Series) -> np.ndarray:
+        """Groups × features, counted from each feature's floor (0 unless it was scaled)."""
+        codes, count = groups.cat.codes.to_numpy(), len(groups.cat.categories)
+        sizes, means = np.bincount(codes + np.int16(1), minlength=count + 1)[1:, None], []
+        for _, block in self.blocks(2_000_000, labels):
+            width = block.shape[1]
+            cells = np.repeat(np.arange(width) * (count + 1) + 1, np.diff(block.indptr))
+            cells += codes.take(block.indices)
+            sums = np.bincount(cells, block.data, width * (count + 1)).reshape(width, -1).T[1:]
+            floor = block.min(axis=0).toarray() if block.data.min(initial=0) < 0 else 0
+            means.append(sums / np.maximum(sizes, 1) - floor)
+        return np.hstack(means)
 
     @cached_property
     def _moments(self) -> np.ndarray:

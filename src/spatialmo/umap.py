@@ -6,7 +6,7 @@ from mudata import MuData
 from spatialmo.progress import Progress, Report, silent
 from spatialmo.result import stored_embedding
 
-_LAID_OUT = 15_000  # further spots are placed among their nearest
+_LAID_OUT, _GUIDES = 15_000, 4000  # further spots are placed among their nearest guides
 
 
 def umap(embedding: np.ndarray, kept: np.ndarray, report: Report = silent) -> np.ndarray:
@@ -25,7 +25,8 @@ def umap(embedding: np.ndarray, kept: np.ndarray, report: Report = silent) -> np
     layout = np.full((len(kept), 2), np.nan, np.float32)
     layout[chosen] = points.obsm["X_umap"]
     if len(others):
-        placer = KNeighborsRegressor(3, weights="distance").fit(embedding[chosen], layout[chosen])
+        guides = chosen[:_GUIDES]
+        placer = KNeighborsRegressor(3, weights="distance").fit(embedding[guides], layout[guides])
         layout[others] = placer.predict(embedding[others])
     return layout
 

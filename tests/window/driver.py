@@ -50,9 +50,9 @@ class Driver:
 
     def finish(self):
         self.settle()
-        while not self.idle():  # one answer may lead to the next question
-            self.wait(self.idle)
-            self.settle()
+        self.wait(
+            lambda: self.idle() and (self.settle() or self.idle())
+        )  # one job may start the next
 
     def idle(self):
         charts = self.window.findChildren(ChartView)

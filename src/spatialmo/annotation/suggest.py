@@ -61,6 +61,9 @@ def spot_space(mdata: MuData, run: str | None = None) -> SpotSpace:
     """From a run's embedding, or without one from a PCA of each modality."""
     layout = find_layout(mdata.obsm["spatial"])
     neighbours = nearest_spots(layout)
+    shares = np.full(neighbours.size, 1 / len(neighbours), np.float32)
+    pointers = np.arange(0, neighbours.size + 1, len(neighbours))
+    nearby = sp.csr_matrix((shares, neighbours.T.ravel(), pointers), (mdata.n_obs,) * 2)
     if run is None:
         own = np.hstack(
             [
@@ -69,14 +72,16 @@ def spot_space(mdata: MuData, run: str | None = None) -> SpotSpace:
             ]
         )
         own = soft_unit_rows(own)
-        smoothed = own[neighbours].mean(axis=0)
+        smoothed = nearby @ own
     else:
         own, smoothed = soft_unit_rows(mdata.obsm[f"{run}_scores"]), mdata.obsm[f"X_{run}"]
     surroundings = smoothed
     for _ in range(_SURROUNDING_ROUNDS):
-        surroundings = surroundings[neighbours].mean(axis=0)
+        surroundings = nearby @ surroundings
     rim = layout.positions[(neighbours[1:] == neighbours[0]).any(axis=0)]
-    depth = KDTree(rim).query(layout.positions)[0] if len(rim) else np.zeros(mdata.n_obs)
+    depth = np.zeros(mdata.n_obs)
+    if len(rim):  # 2% off at most, which spares deep spots a search of the whole rim
+        depth = KDTree(rim).query(layout.positions, eps=0.02, workers=2)[0]
     depth = np.log1p(depth / layout.spacing)[:, None]  # capsules and cortices follow the edge
     blocks = (own, smoothed, surroundings, layout.positions, depth)
     features = np.hstack([w * unit_spread(b) for w, b in zip(_BLOCK_WEIGHTS, blocks, strict=True)])

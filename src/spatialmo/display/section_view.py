@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import iadd
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -36,7 +37,8 @@ class SectionView:
         self.raster = Raster(self.layout, self.tree, facts(mdata).get("spot_diameter"))
         self.microns_per_unit: float | None = facts(mdata).get("microns_per_unit")
         self.features = all_feature_values(mdata)
-        free_colour([]), viridis()  # built now, not during the first edit or painting
+        # Built now, not during the first edit or painting.
+        free_colour([]), viridis(), mdata.obs_names.get_indexer([""])
         self.search = Search(mdata)
         self.links = {
             k: LinkIndex(mdata.uns[k]) for k in run_keys(mdata) if "links" in mdata.uns[k]
@@ -57,7 +59,7 @@ class SectionView:
         values = self.features[modality].normalised(name)
         values = values - min(values.min(), 0)
         for _ in range(2):
-            values = values.take(self.neighbours).mean(axis=0)
+            values = reduce(iadd, map(values.take, self.neighbours)) / len(self.neighbours)
         return values
 
     def column(self, item: Column) -> pd.Series:

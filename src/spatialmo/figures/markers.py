@@ -49,7 +49,7 @@ class GroupLevels:
         cls, layers: Mapping[str, FeatureValues], features: Sequence[Feature], groups: pd.Series
     ) -> GroupLevels:
         groups = groups.cat.remove_unused_categories()
-        codes = groups.cat.codes.to_numpy() + 1
+        codes = groups.cat.codes.to_numpy() + np.int16(1)
         sizes, means, shares = np.bincount(codes)[1:], [], []
         for feature in features:
             values = layers[feature.modality].normalised(feature.name)

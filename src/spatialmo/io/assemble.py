@@ -32,6 +32,9 @@ _COORDINATE_COLUMNS = (
 def new_section(layers: dict[str, AnnData], positions: np.ndarray) -> MuData:
     with quiet_names():
         mdata = MuData(layers)
+    for layer in layers.values():  # one copy of the barcodes to hold, hash and send
+        if layer.obs.index.identical(mdata.obs.index):
+            layer.obs.index = mdata.obs.index
     mdata.obsm["spatial"] = positions
     return mdata
 
@@ -82,7 +85,8 @@ def assemble(files: list[Contents]) -> MuData:
 
 def _shared_barcodes(parts: list[Part], holders: list[AnnData], notes: list[str]) -> pd.Index:
     def common() -> pd.Index:
-        return reduce(lambda a, b: a[a.isin(b)], (holder.obs_names for holder in holders))
+        names = (holder.obs_names for holder in holders)
+        return reduce(lambda a, b: a if a.equals(b) else a[a.isin(b)], names)
 
     if common().empty:  # 10x tools end barcodes in -1, and others do not
         for holder in holders:

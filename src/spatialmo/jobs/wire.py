@@ -3,24 +3,42 @@
 import io
 import pickle
 import sys
+import weakref
 from typing import IO, Any
 
-_MAPPINGS = ("obsm", "varm", "obsp", "varp", "layers", "uns")
+_MANY = 50_000  # names
 
 
 class _Pickler(pickle.Pickler):
     def reducer_override(self, obj: Any) -> Any:
-        """A MuData and its modalities hold weak references, so they travel in parts."""
-        anndata, mudata = sys.modules.get("anndata"), sys.modules.get("mudata")
-        if anndata and isinstance(obj, anndata.AnnData):
-            parts = {name: getattr(obj, name) for name in ("X", "obs", "var")}
-            parts |= {name: dict(getattr(obj, name)) for name in _MAPPINGS}
-            if (raw := obj.raw) is not None:
-                parts["raw"] = {"X": raw.X, "var": raw.var, "varm": dict(raw.varm)}
-            return _rebuild_layer, (parts,)
-        if not (mudata and isinstance(obj, mudata.MuData)):
-            return NotImplemented
-        return frozen(obj).__reduce__()
+        pandas, anndata, mudata = map(sys.modules.get, ("pandas", "anndata", "mudata"))
+        if isinstance(obj, weakref.ref):
+            return weakref.ref, (obj(),)
+        if (
+            pandas
+            and type(obj) is pandas.Index
+            and len(obj) > _MANY
+            and obj.inferred_type == "string"
+        ):
+            import pyarrow  # pickling so many strings one by one would stall the window
+
+            return _rebuild_index, (pyarrow.array(obj.to_numpy()), obj.name)
+        if (anndata and type(obj) is anndata.AnnData) or (mudata and type(obj) is mudata.MuData):
+            # As it is: building it anew would check and sort every barcode, for seconds. Only
+            # the handle on a backing file, which no section has, cannot be pickled.
+            state = {name: part for name, part in vars(obj).items() if name != "file"}
+            return object.__new__, (type(obj),), state, None, None, _restore
+        return NotImplemented
+
+
+def _restore(data: Any, state: dict[str, Any]) -> None:
+    vars(data).update(state, file=type(data)().file)
+
+
+def _rebuild_index(names: Any, title: Any) -> Any:
+    import pandas as pd
+
+    return pd.Index(names.to_numpy(zero_copy_only=False), dtype=object, name=title)
 
 
 class Frozen:
@@ -45,15 +63,6 @@ def _outline(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _outline(inner) for key, inner in value.items()}
     return list(value) if isinstance(value, list) else value
-
-
-def _rebuild_layer(parts: dict) -> Any:
-    from anndata import AnnData
-
-    from spatialmo.io.hdf5 import quiet_names
-
-    with quiet_names():
-        return AnnData(**parts)
 
 
 def _rebuild(layers: dict, obs: Any, obsm: dict, obsp: dict, uns: dict) -> Any:

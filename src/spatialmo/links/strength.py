@@ -4,20 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
 
 from spatialmo.feature_values import FeatureValues
-from spatialmo.pp.graph import row_normalised
-
-
-def group_means(values: sp.csr_matrix, groups: pd.Series) -> np.ndarray:
-    """Groups × features means, counted from each feature's floor (0 unless it was scaled)."""
-    codes = groups.cat.codes.to_numpy()
-    spots = np.flatnonzero(codes >= 0)
-    shape = (len(groups.cat.categories), len(codes))
-    members = row_normalised(sp.csr_matrix((np.ones(len(spots)), (codes[spots], spots)), shape))
-    floor = values.min(axis=0).toarray().ravel() if (values.data < 0).any() else 0
-    return (members @ values).toarray() - floor
 
 
 def coactivity(gene: np.ndarray, feature: np.ndarray) -> np.ndarray:
@@ -33,7 +21,7 @@ def strength_by_group(
 
     def means(modality: str, labels: pd.Series) -> np.ndarray:
         codes, distinct = pd.factorize(labels)
-        return group_means(features[modality].normalised_columns(distinct), groups)[:, codes]
+        return features[modality].group_means(distinct, groups)[:, codes]
 
     strength = np.zeros((len(links), len(groups.cat.categories)), np.float32)
     for modality, rows in links.groupby("modality", observed=True).indices.items():

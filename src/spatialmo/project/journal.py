@@ -12,6 +12,7 @@ import hashlib
 import json
 import os
 import shutil
+import threading
 import uuid
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
@@ -19,11 +20,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from filelock import FileLock, Timeout
 
 from spatialmo.io.atomic import replacing, stored_size
 from spatialmo.pp.quality import excluded
-from spatialmo.pp.values import value_kind
 from spatialmo.project.origin import Origin, home_folder
 from spatialmo.result import run_columns, run_slots
 from spatialmo.section import FORMAT, facts, feature_labels, modalities, run_keys
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
 
 
 def digest(names: Any) -> str:
-    return hashlib.sha256("\n".join(names).encode()).hexdigest()
+    return hashlib.sha256("\n".join(np.asarray(names, object).tolist()).encode()).hexdigest()
 
 
 def _lock(folder: Path) -> FileLock:
@@ -61,7 +62,7 @@ class Journal:
         held, mdata = _lock(self.folder), self._mdata
         held.acquire()
         layers = {
-            digest(feature_labels(mdata[name])): (name, value_kind(mdata[name]))
+            digest(feature_labels(mdata[name])): (name, facts(mdata[name]).get("values"))
             for name in modalities(mdata)
         }
         header = {"format": FORMAT, "spots": digest(mdata.obs_names), "layers": layers}
@@ -103,7 +104,10 @@ class Journal:
 
     def discard(self) -> None:
         self.release()
-        shutil.rmtree(self.folder, ignore_errors=True)
+        with suppress(OSError):
+            (self.folder / "origin.json").unlink()  # at once, so that it is never offered
+        # Removing the runs of a large section takes a moment.
+        threading.Thread(target=shutil.rmtree, args=(self.folder, True)).start()
 
 
 def run_parts(mdata: MuData, key: str) -> dict[str, Any]:
@@ -113,7 +117,7 @@ def run_parts(mdata: MuData, key: str) -> dict[str, Any]:
     slots, columns = run_slots(key), mdata.obs.columns.intersection(run_columns(mdata, key))
     return {
         "key": key,
-        "obs": {column: mdata.obs[column].array for column in columns},
+        "obs": {column: mdata.obs[column].values for column in columns},
         "obsm": {slot: mdata.obsm[slot] for slot in slots if slot in mdata.obsm},
         "layers": {n: a.obsm[slots[0]] for n, a in mdata.mod.items() if slots[0] in a.obsm},
         "uns": mdata.uns[key],

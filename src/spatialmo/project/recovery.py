@@ -69,7 +69,7 @@ def recover(folder: Path, report: Report = silent) -> tuple[Reading, Origin]:
         found = [m for m in modalities(mdata) if digest(feature_labels(mdata[m])) == features]
         if found and name not in found:
             mdata = with_modality(mdata, found[0], name)
-        if found:
+        if found and kind:
             set_value_kind(mdata, name, kind)
     if (setup := folder / "setup.h5").exists():
         mdata = _with_setup(mdata, _parts(setup))

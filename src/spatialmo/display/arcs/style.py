@@ -8,7 +8,7 @@ import pandas as pd
 from spatialmo.display.paint.items import Feature
 from spatialmo.display.scene import FAINT, INK, Box, Label, Rect, Scene, Stroke
 from spatialmo.display.shown import Shown
-from spatialmo.links.strength import coactivity, group_means
+from spatialmo.links.strength import coactivity
 
 TOGETHER, OPPOSITE, EVIDENCE = "#E8692D", "#3D95D6", "#F0C419"
 _THIN, _THICK = 1.0, 7.0
@@ -37,8 +37,8 @@ def levels(shown: Shown, ends: list[Feature]) -> Levels:
     by_end: dict[Feature, np.ndarray] = {}
     for modality in {end.modality for end in ends}:
         own = [end for end in dict.fromkeys(ends) if end.modality == modality]
-        values = shown.data.features[modality].normalised_columns([end.name for end in own])
-        means = np.vstack([group_means(values, groups) for groups in groupings])
+        layer, labels = shown.data.features[modality], [end.name for end in own]
+        means = np.vstack([layer.group_means(labels, groups) for groups in groupings])
         by_end |= dict(zip(own, means.T, strict=True))
     return Levels(names, colours, by_end)
 
