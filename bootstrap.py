@@ -70,7 +70,7 @@ def main() -> None:
     if task == "app":
         run(PYTHON, "-m", "spatialmo", "view", *rest or ["--sample", "rna-atac"], cwd=Path.cwd())
     elif task == "test":
-        run(PYTHON, "-m", "pytest", *rest)
+        run(PYTHON, "-m", "pytest", *rest or ["-n", "2", "--dist", "loadfile"])
     else:
         run(PYTHON, "-m", "ruff", "check", ".")
         run(PYTHON, "-m", "ruff", "format", "--check", ".")

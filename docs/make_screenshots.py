@@ -25,21 +25,42 @@ def main():
     window = Driver(sample="rna-atac")
     state = window.state
     window.wait(lambda: window.jobs.device)
-    window.run()
+    window.run(domains=7)
     links = state.links.table.query("called and distance > 25000")
     gene = links["gene"].value_counts().index[0]
     window.type_into(window.dock("Explore").search, gene)
     arc = window.arcs()[links.index[links["gene"] == gene][0]]
     window.click(window.figure_to_screen(arc.points[20]))
     shoot(window, "arcs")
+    window.dock("Export")
+    window.finish()
+    shoot(window, "export")
+
+    window.click(window.dock("Explore").looks["Markers"])
+    markers = window.dock("Markers")
+    window.choose(markers.modality, "atac")
+    linked = np.flatnonzero(markers.table.source.frame["linked_genes"] != "")[0]
+    window.click(markers.table.viewport(), QPoint(20, 20 * int(linked) + 10))
+    shoot(window, "markers")
 
     state.project.forget()
     window.session.actions.open_sample("rna-protein")
     window.finish()
-    window.run()
+    window.dock("Explore")
+    window.run(domains=6)
     shoot(window, "domains")
 
-    window.run("spamfg")
+    window.choose(window.dock("Markers").modality, "protein")
+    window.choose(markers.view, "dot")
+    window.click(markers.chart, QPoint(150, 42))
+    shoot(window, "dot_plot")
+
+    window.run("spamfg", 8)
+    compare = window.dock("Compare")
+    window.finish()
+    window.choose(compare.reference, "multigate")
+    window.click(compare.side_by_side)
+    shoot(window, "compare")
     window.click(window.dock("Modules").pages["Pairs"].pairs.viewport(), QPoint(20, 10))
     shoot(window, "modules")
 
@@ -56,6 +77,7 @@ def main():
     low, high = quality.depth.limits.getRegion()
     quality.depth.limits.setRegion((low + 0.35 * (high - low), high))
     shoot(window, "quality")
+    state.project.forget()
     window.close()
 
 

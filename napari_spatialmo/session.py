@@ -128,7 +128,7 @@ class Session(QObject):
             if dock.objectName() in ("layer controls", "layer list"):
                 dock.hide()
         load, train, explore = (_dock_of(widgets[name]) for name in ("Load", "Train", "Explore"))
-        self.window.resizeDocks([load, explore], [290, 340], Qt.Orientation.Horizontal)
+        self.window.resizeDocks([load, explore], [290, 365], Qt.Orientation.Horizontal)
         self.window.resizeDocks([load, train], [320, 380], Qt.Orientation.Vertical)
 
     def may_discard(self) -> bool:

@@ -17,6 +17,8 @@ def pytest_configure(config):
     """Keep away from the user's own settings, downloads and unsaved work."""
     home = tempfile.TemporaryDirectory()
     config.add_cleanup(home.cleanup)
+    os.environ["OMP_WAIT_POLICY"] = "PASSIVE"  # idle threads must not spin beside other tests
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     os.environ["NAPARI_CONFIG"] = f"{home.name}/napari.yaml"
     os.environ["SPATIALMO_CACHE"] = f"{home.name}/cache"
     os.environ["SPATIALMO_HOME"] = f"{home.name}/home"

@@ -49,7 +49,7 @@ class MarkersDock(QuestionDock):
         self.source.setPlaceholderText("Choose gene sets…")
         self.source.setToolTip("Your genes never leave this computer")
         self.source.show_value(None)
-        self.table = feature_table(_HEADINGS, (98, 98, 42, 60, 58, 40, 40), self.state.paint)
+        self.table = feature_table(_HEADINGS, (110, 106, 44, 62, 60, 40, 40), self.state.paint)
         self.table.setToolTip(
             "AUC: 1 if always higher inside. In, Out: share of spots with any signal"
         )

@@ -39,7 +39,7 @@ class Histogram(Plot):
         return QSize(200, 80)
 
     def show_values(self, values: np.ndarray, title: str) -> None:
-        self._levels = np.log10(np.maximum(values, 0.5))
+        self._levels = np.log10(np.maximum(values, 0.5), dtype=float)
         low, high = self._levels.min() - 0.05, self._levels.max() + 0.05
         counts, edges = np.histogram(self._levels, 50, (low, high))
         self.bars.setData(edges, counts)

@@ -30,15 +30,16 @@ class LabellingChoice(Choice):
 
     def __init__(self, state: State, action: Callable[[str], object]) -> None:
         super().__init__({}, action)
-        self._state, self._followed = state, ""
+        self._state = state
+        self._followed: object = None
 
     def labels(self) -> pd.Series | None:
         state, names = self._state, labellings(self._state.data.mdata)
         self.offer({name: name for name in names})
         usual = state.annotation_name or state.run
-        if usual and usual != self._followed:
-            self._followed = usual
-            self.show_value(usual)
+        if (followed := (usual, names)) != self._followed:
+            self._followed = followed
+            self.show_value(usual or next(iter(names), None))
         return labels_of(state.data.mdata, self.currentData()) if names else None
 
 

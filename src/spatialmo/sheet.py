@@ -65,7 +65,7 @@ def read_sheet(path: Path) -> list[Sample]:
         raise SpatialmoError(
             f"{path.name} needs a row per sample, with files under {', '.join(_INPUTS)}."
         )
-    names = table["sample"]
+    names = table["sample"] = table["sample"].str.normalize("NFC")
     if bad := [name for name in names if not _FILE_NAME.fullmatch(name)]:
         raise SpatialmoError(f"The sample name '{bad[0]}' in {path.name} cannot name a file.")
     if (repeated := names[names.str.lower().duplicated()]).size:

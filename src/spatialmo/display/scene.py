@@ -61,6 +61,7 @@ class Label:
     target: Target | None = None
     tip: str = ""
     backed: bool = False
+    prompt: bool = False  # asks for a click, so it has no place on paper
 
     @property
     def size(self) -> int:

@@ -117,7 +117,7 @@ def _draw_scene(axes: Axes, scene: Scene, points_per_unit: float) -> None:
         axes.add_artist(shape)
     for (x, y, width, height), colours in scene.gradients:
         axes.imshow(colours[None], extent=(x, x + width, y + height, y), aspect="auto", zorder=4)
-    for label in scene.labels:
+    for label in (label for label in scene.labels if not label.prompt):
         x, y, width, height = label.rect
         axes.text(
             x + width * (label.align + 1) / 2, y + height / 2, _fitted(label),

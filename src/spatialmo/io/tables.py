@@ -115,7 +115,9 @@ def read_headless(path: Path, separators: str = _SEPARATORS) -> pd.DataFrame:
         raise SpatialmoError(f"{path.name} is empty.")
     widths = {s: [len(_cells(line, s)) for line in sample] for s in separators}
     separator = max(widths, key=lambda s: sum(widths[s]))
-    return _parse(path, lines, separator, max(widths[separator]))
+    if (table := _parse(path, lines, separator, max(widths[separator]))).empty:
+        raise SpatialmoError(f"{path.name} is empty.")
+    return table
 
 
 def read_intervals(source: Path | str) -> pd.DataFrame:

@@ -128,7 +128,7 @@ def add_strength_bars(scene: Scene, shown: Shown, means: Levels, area: Rect) -> 
     assert shown.links is not None
     heading = Rect(area.x, area.y - 20, area.width, 16)
     if shown.view.link is None:
-        scene.labels.append(Label(heading, "Click an arc", colour=FAINT))
+        scene.labels.append(Label(heading, "Click an arc", colour=FAINT, prompt=True))
         return
     scene.labels.append(Label(heading, "Link strength"))
     strength = means.strength(*shown.links.ends(shown.view.link))
