@@ -9,6 +9,7 @@ import pytest
 import spatialmo
 from helpers import SAMPLE
 from spatialmo import SpatialmoError, samples
+from spatialmo.analysis import gene_sets
 from spatialmo.genome import builds
 from spatialmo.genome.genes import load_genes
 
@@ -27,6 +28,18 @@ def served(tmp_path, monkeypatch):
     yield folder, f"http://127.0.0.1:{server.server_port}"
     server.shutdown()
     server.server_close()
+
+
+def test_gene_sets_are_downloaded_once_and_an_error_page_is_not_kept(served, monkeypatch):
+    folder, address = served
+    monkeypatch.setattr(gene_sets, "LIBRARY_ADDRESS", f"{address}/")
+    (library := folder / gene_sets.LIBRARIES["reactome"]).write_text("<html>Busy</html>")
+    with pytest.raises(SpatialmoError, match="damaged"):
+        gene_sets.load_gene_sets("reactome")
+    library.write_text("Signalling\t\tCD4\tCD19\t\n")
+    first = gene_sets.load_gene_sets("Reactome")
+    library.unlink()
+    assert gene_sets.load_gene_sets("reactome") == first == {"Signalling": ["CD4", "CD19"]}
 
 
 def test_samples_are_verified_and_cached(served, monkeypatch, tmp_path):

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 import spatialmo
-from helpers import SAMPLE
+from helpers import ROOT, SAMPLE
 from spatialmo import SpatialmoError, pl, tl
 from spatialmo.annotation import Annotation
 from spatialmo.cli import main
@@ -165,3 +165,12 @@ def test_the_script_repeats_the_result():
     assert np.array_equal(again.obsm["X_it's"], mdata.obsm["X_it's"])
     pd.testing.assert_frame_equal(again.obs, mdata.obs, check_like=True)
     assert again.uns["it's"]["links"].equals(mdata.uns["it's"]["links"])
+
+
+@pytest.mark.parametrize(("page", "written"), [("atac", "report.html"), ("protein", "proteins.pdf")])
+def test_the_tutorials_python_runs(page, written, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("spatialmo.notebook.view", print)
+    text = (ROOT / "docs" / f"tutorial-{page}.md").read_text(encoding="utf-8")
+    exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], {})
+    assert (tmp_path / written).stat().st_size > 5000

@@ -95,6 +95,7 @@ def test_count_tables_as_people_save_them(tmp_path, name, save, transposed):
         ),
         (lambda t: t.replace("2x2\t", "2x2\t7\t"), "row 2x2 has 6 values for 5"),
         (lambda t: t.replace("\t3\t", "\t3,400\t"), "'3,400' could be thousands"),
+        (lambda t: t.replace("\n", "\nunit" + "\tUMI" * 5 + "\n", 1), "repeats itself"),
         (lambda t: t.partition("\n")[2], "under a header row"),
     ],
 )

@@ -41,6 +41,8 @@ class CanvasView(QObject):
         self._drawn_for: tuple[float, ...] = ()
         self._settled = QTimer(self, singleShot=True, interval=40)
         self._settled.timeout.connect(self._follow_camera)
+        self._spots_shown = QTimer(self, singleShot=True, interval=30)
+        self._spots_shown.timeout.connect(lambda: self.draw(create=True))
         state.section_changed.connect(self._open)
         state.view_changed.connect(self.repaint)
         camera = viewer.scene.camera
@@ -121,7 +123,9 @@ class CanvasView(QObject):
             self.layers.set_visible(SPOTS, plain)
             self.layers.set_visible(DRAWING, True)
             self._go_home()
-        self.draw(create=True)
+        if self.layers.get(DRAWING) is None:
+            self._spots_shown.start()  # a new layer is slow, so two get a frame each
+        self.draw()
         if before is None:
             self._go_home()  # napari resets the camera when its first layer arrives
 

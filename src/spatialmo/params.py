@@ -131,5 +131,14 @@ class MethodParams(DomainParams):
         """The preset's settings, overridden by `chosen`."""
         return cls.recall(cls.PAPER if chosen.get("preset") == "paper" else {}, **chosen)
 
+    def departures(self) -> dict[str, Any]:
+        """What `create` needs to give these settings."""
+        usual = vars(self.create(preset=self.preset)) | {"preset": type(self).preset}
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if (value is not None if usual[name] is None else value != usual[name])
+        }
+
     def modalities_used(self, present: list[str]) -> list[str]:
         return present

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from spatialmo.errors import SpatialmoError
@@ -21,21 +22,10 @@ _LISTED = ["method", "n_domains", "seconds", "device"]
 def settings_of(mdata: MuData, key: str) -> dict[str, Any]:
     """The options that give this run's embedding and domains, where they are not the preset's."""
     params = stored_run(mdata, key)["params"]
+    plain = {name: v.item() if isinstance(v, np.generic) else v for name, v in params.items()}
     kind = METHODS[params["method"]].params
-    usual, chosen = kind.create(preset=params["preset"]), {}
-    for name, rule in kind.options().items():
-        if name not in params or name == "device":
-            continue
-        value = params[name]
-        if isinstance(value, pd.DataFrame) or (
-            value := value.item() if hasattr(value, "item") else value
-        ) != getattr(usual, name):
-            chosen[name] = value
-        elif name == "preset" and value != kind.preset:
-            chosen[name] = rule.kind(value)
-    if params["n_domains_suggested"]:
-        del chosen["n_domains"]
-    return chosen
+    asked = None if params["n_domains_suggested"] else max(2, plain["n_domains"])
+    return kind.recall(plain, n_domains=asked, device="auto").departures()
 
 
 def setting_text(value: Any) -> str:

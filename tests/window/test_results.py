@@ -10,6 +10,7 @@ from qtpy.QtWidgets import QApplication, QMessageBox
 
 import spatialmo
 from helpers import SAMPLE, is_gone, wait_until
+from test_cluster import cluster  # noqa: F401
 from napari_spatialmo.session import session_of
 from spatialmo.display.paint.items import Feature
 from spatialmo.project.origin import home_folder
@@ -169,3 +170,41 @@ def test_a_killed_window_leaves_no_process(window):
         app.kill()
     assert children
     wait_until(lambda: all(map(is_gone, children)))
+
+
+def test_a_sweep_a_bad_sweep_and_the_offer_to_bin(window):
+    window.open(*INPUTS)
+    state, train = window.state, window.dock("Train")
+    train.sweep.setText("speed=1")
+    window.run("single", 4)
+    assert "not an option" in train.job_bar.message.text()
+    train.sweep.setText("seed=3,4")
+    window.run("single", 4)
+    train.sweep.clear()
+    seeds = [state.data.mdata.uns[key]["params"]["random_state"] for key in ("single", "single_2")]
+    assert seeds == [3, 4]
+
+    state.project.forget()
+    shortage = "import spatialmo.memory as m; m._FIXED = 0; m.free_bytes = lambda: 1e6"
+    window.jobs.worker.run("builtins:exec", shortage, {})
+    window.run("multigate", 4)
+    window.jobs.worker.stop()
+    assert "needs about" in train.job_bar.message.text() 
+    side = int(train.bin.text().split()[1])
+    window.click(train.bin)
+    window.finish()
+    assert state.data.mdata.n_obs == np.ceil(24 / side) ** 2 and not train.bin.isVisible()
+
+
+def test_the_train_dock_sends_a_run_to_a_cluster(window, cluster):  # noqa: F811
+    window.open(*INPUTS)
+    worker, train = cluster.add_worker(), window.dock("Train")
+    train.expert.expand(animate=False)
+    train.cluster.fields["cluster"].value = cluster.address
+    train.method.show_value("spamfg")
+    train.run.click()
+    train.cluster.fields["cluster"].value = ""
+    train.expert.collapse(animate=False)
+    window.wait(worker.children)
+    window.finish()
+    assert window.state.run == "spamfg"

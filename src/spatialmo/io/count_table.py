@@ -127,6 +127,11 @@ def _read(path: Path) -> tuple[sp.csr_matrix, pd.Index, pd.Index, _Shape]:
     top = list(islice(lines, _TOP_LINES))
     if (shape := _find_shape(top)) is None:
         raise SpatialmoError(f"{path.name} is not a table of numbers under a header row.")
+    if 2 * len(set(shape.names)) <= len(shape.names) > 2:
+        raise SpatialmoError(
+            f"In {path.name}, the row above the numbers repeats itself ('{shape.names[-1]}'); "
+            "keep only the row of names there."
+        )
     label = re.compile(
         rf' *("(?:[^"]|"")*"|[^{shape.separator}]*){shape.separator}' * shape.n_labels
     )
