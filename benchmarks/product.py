@@ -4,6 +4,7 @@ Needs a 1366 × 768 display. In the window, a timer that should tick every 5 ms 
 """
 
 import argparse
+import gc
 import json
 import os
 import subprocess
@@ -40,6 +41,7 @@ def in_window(path, folder):
     from spatialmo.display.paint.items import Feature
 
     window = Driver()
+    gc.freeze()  # as `spatialmo view` does
     yield "start", time.perf_counter() - started - 0.2, None  # the driver pauses for 0.2 s
     window.wait(lambda: window.jobs.device)
     state, actions, ticks = window.state, window.session.actions, []

@@ -1,5 +1,7 @@
 """`spatialmo view`: napari with the docks in place."""
 
+import gc
+
 import napari
 
 from napari_spatialmo.actions import Sources
@@ -20,4 +22,5 @@ def open_window(sources: Sources = (), sample: str | None = None) -> Session:
 
 def launch(sources: Sources, sample: str | None) -> None:
     open_window(sources, sample)
+    gc.freeze()  # or each full collection would stall the window to walk napari's own objects
     napari.run()
