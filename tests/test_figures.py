@@ -167,7 +167,9 @@ def test_the_script_repeats_the_result():
     assert again.uns["it's"]["links"].equals(mdata.uns["it's"]["links"])
 
 
-@pytest.mark.parametrize(("page", "written"), [("atac", "report.html"), ("protein", "proteins.pdf")])
+@pytest.mark.parametrize(
+    ("page", "written"), [("atac", "report.html"), ("protein", "proteins.pdf")]
+)
 def test_the_tutorials_python_runs(page, written, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("spatialmo.notebook.view", print)

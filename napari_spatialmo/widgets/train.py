@@ -148,7 +148,9 @@ class TrainDock(Dock):
     def _run(self, n_seeds: int = 1) -> None:
         try:
             params = self._params()
-            fixed = params.departures() | {"n_seeds": params.n_seeds if params.n_seeds > 1 else n_seeds}
+            fixed = params.departures() | {
+                "n_seeds": params.n_seeds if params.n_seeds > 1 else n_seeds
+            }
             swept = parse_sweep(type(params), self.sweep.text().split(";"))
             runs = combinations(type(params), fixed, swept)
             where = ClusterOptions(**self.cluster.values() if self.cluster else {})

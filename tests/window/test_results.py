@@ -10,12 +10,12 @@ from qtpy.QtWidgets import QApplication, QMessageBox
 
 import spatialmo
 from helpers import SAMPLE, is_gone, wait_until
-from test_cluster import cluster  # noqa: F401
 from napari_spatialmo.session import session_of
 from spatialmo.display.paint.items import Feature
 from spatialmo.project.origin import home_folder
 from spatialmo.project.recovery import recover
 from spatialmo.section import run_keys
+from test_cluster import cluster  # noqa: F401
 
 INPUTS = [SAMPLE / f"simulated_{name}.h5ad" for name in ("rna", "protein")]
 
@@ -189,7 +189,7 @@ def test_a_sweep_a_bad_sweep_and_the_offer_to_bin(window):
     window.jobs.worker.run("builtins:exec", shortage, {})
     window.run("multigate", 4)
     window.jobs.worker.stop()
-    assert "needs about" in train.job_bar.message.text() 
+    assert "needs about" in train.job_bar.message.text()
     side = int(train.bin.text().split()[1])
     window.click(train.bin)
     window.finish()
