@@ -114,8 +114,8 @@ class State(Shown):
         self.project.record_run(key)
         self.choose_run(name)
 
-    def delete_run(self) -> None:
-        key, mdata = str(self.run), self.data.mdata
+    def delete_run(self, key: str) -> None:
+        mdata = self.data.mdata
         delete_run(mdata, key)
         for cache in (self.data.links, self.data.denoisers, self.data.spot_spaces):
             cache.pop(key, None)

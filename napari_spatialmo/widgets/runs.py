@@ -80,12 +80,13 @@ class RunsDock(Dock):
                 self.job_bar.refuse(str(error))
 
     def _delete(self) -> None:
+        key = str(self.state.run)  # a run that ends during the question becomes the chosen one
         buttons = QMessageBox.StandardButton
         question = "Delete the chosen run? This cannot be undone; annotations stay."
         if self._is_free_to_change() and buttons.Yes == QMessageBox.question(
             self, "Delete the run", question, buttons.Yes | buttons.Cancel, buttons.Cancel
         ):
-            self.state.delete_run()
+            self.state.delete_run(key)
 
     def _withdraw(self) -> None:
         self.do.training.withdraw(self.do.training.waiting[-1])

@@ -104,6 +104,7 @@ def test_queue_rename_delete_and_recovery_while_editing(window):
     window.click(runs.table.viewport(), QPoint(20, 10))
     assert state.run == "multigate"
     yes = QMessageBox.StandardButton.Yes
+    QTimer.singleShot(100, lambda: state.choose_run("stable"))  # as a run that ends would
     QTimer.singleShot(300, lambda: QApplication.activeModalWidget().button(yes).click())
     runs.delete.click()
     window.settle()
