@@ -108,7 +108,7 @@ class QuestionDock(Dock):
         raise NotImplementedError
 
     def fill(self, *controls: Any, views: tuple[Any, ...], below: tuple[Any, ...] = ()) -> None:
-        self.controls = self.add(stack(*controls))
+        self.add(stack(*controls))
         self.add(self.hint)
         self.add(self.job_bar)
         for view in views:

@@ -8,10 +8,9 @@ from spatialmo.cli.parser import chosen_settings
 from spatialmo.errors import SpatialmoError
 from spatialmo.explain import module_tables
 from spatialmo.io.tables import write_table
-from spatialmo.links.genes import MeasuredGenes
 from spatialmo.links.stored import stored_links
+from spatialmo.naming import measured_genes
 from spatialmo.result import domain_table, stored_run
-from spatialmo.section import feature_labels
 
 
 def links(arguments: Namespace) -> None:
@@ -20,7 +19,7 @@ def links(arguments: Namespace) -> None:
     key, changes = which_run(mdata, arguments, "links"), chosen_settings(arguments)
     table = spatialmo.tl.score_links(mdata, key, **changes) if changes else stored_links(mdata, key)
     if arguments.gene:
-        genes = MeasuredGenes(feature_labels(mdata["rna"]), mdata["rna"].var)
+        genes = measured_genes(mdata)
         rows = genes.find(arguments.gene)
         if rows.min() < 0:
             raise SpatialmoError(f"The gene {arguments.gene[rows.argmin()]} was not measured.")
